@@ -1,0 +1,20 @@
+"""The one way in which kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` to run without the GIL, caching it on disk where that is possible.
+
+    The cache does not notice an edit to a callee in another file, so kernels that call each
+    other share a file. Kernels work in arrays that the caller allocates, which lets numba skip
+    reference counting (`_nrt`): it would cost two atomic operations for every row taken.
+    """
+    options = {"nogil": True, "_nrt": False}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # a read-only install and no writable home
+        return numba.njit(function, **options)

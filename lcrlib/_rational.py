@@ -1,0 +1,135 @@
+"""The exact solver again, in fractions, built on the plain rules."""
+
+from collections import defaultdict
+from fractions import Fraction
+
+from flint import fmpq, fmpq_mat
+
+from lcrlib._limits import refusal
+from lcrlib._progress import progress
+from lcrlib._results import RationalSolution, by_seat
+from lcrlib._rules import Game, Opening, State, first_state, transitions, view_of
+from lcrlib._states import layer, states_up_to
+
+# Ways to share the chips. Answers gain a few digits with each, and soon take minutes.
+_MAX_VIEWS = 500
+
+
+def _flint(number: Fraction) -> fmpq:
+    return fmpq(number.numerator, number.denominator)
+
+
+def _fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))
+
+
+def _column(entries: list[fmpq]) -> fmpq_mat:
+    return fmpq_mat(len(entries), 1, entries)
+
+
+def _total(column: fmpq_mat) -> fmpq:
+    return sum(column.entries(), fmpq())
+
+
+class _Solver:
+    """The method of `_exact`, with each iteration replaced by a linear solve."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+        self.inflow: dict[tuple[tuple[int, ...], int], fmpq] = defaultdict(fmpq)  # view, roller
+        self.timed: dict[tuple[int, ...], fmpq] = defaultdict(fmpq)
+        self.turns = self.rolls = self.turn_numbers = fmpq()
+
+    def add(self, state: State, chance: Fraction, turn_number: int) -> None:
+        self.inflow[view_of(state), state.seat - 1] += _flint(chance)
+        self.timed[view_of(state)] += _flint(chance) * turn_number
+
+    def solve_layer(self, total: int) -> None:
+        players = self.game.players
+        views = [view for view in layer(players, total) if max(view) < total]
+        number = {view: i for i, view in enumerate(views)}
+        step, identity = fmpq_mat(len(views), len(views)), fmpq_mat(len(views), len(views))
+        exits = []
+        for i, view in enumerate(views):
+            identity[i, i] = 1
+            for state, chance in transitions(self.game, State(view)).items():
+                if (target := view_of(state)) in number:
+                    step[number[target], i] = _flint(chance)
+                else:
+                    exits.append((i, target, _flint(chance)))
+
+        inflow = [_column([self.inflow[view, seat] for view in views]) for seat in range(players)]
+        visits = all_visits = fmpq_mat(len(views), 1)
+        for arriving in inflow:
+            visits = step * visits + arriving
+        visits = (identity - step**players).solve(visits)
+        for seat, arriving in enumerate(inflow):
+            visits = step * visits + arriving
+            all_visits = all_visits + visits
+            for i, target, share in exits:
+                self.inflow[target, (seat + 1) % players] += visits[i, 0] * share
+
+        timed = (identity - step).solve(all_visits + _column([self.timed[view] for view in views]))
+        for i, target, share in exits:
+            self.timed[target] += timed[i, 0] * share
+        self.turns += _total(all_visits)
+        self.rolls += sum(all_visits[i, 0] for i, view in enumerate(views) if view[0])
+        self.turn_numbers += _total(timed - all_visits)
+
+    def wins(self) -> list[Fraction]:
+        wins = [fmpq()] * self.game.players
+        for (view, roller), mass in self.inflow.items():
+            if max(view) == sum(view):
+                wins[(roller + view.index(max(view))) % len(wins)] += mass
+        return [_fraction(chance) for chance in wins]
+
+
+def solve_rational(game: Game, *, start: State | None = None) -> RationalSolution:
+    """Solve a small game in exact fractions.
+
+    Parameters
+    ----------
+    game : Game
+    start : State, optional
+        A position in mid-game. The work depends on the chips that it holds.
+
+    Returns
+    -------
+    RationalSolution
+
+    Raises
+    ------
+    TooLargeError
+        Past 500 states for each seat: three players with four chips each, or ten with three in all.
+
+    Examples
+    --------
+    >>> solve_rational(Game(2)).win_probability[1]
+    Fraction(13643876866237, 35709951762855)
+    """
+    state, solver = first_state(game, start), _Solver(game)
+    top = 1 if state.winner else sum(state.chips)
+    limit = _MAX_VIEWS * game.players
+    if top > 1 and (states := states_up_to(game.players, top)) > limit:
+        reason = f"it takes at most {limit:,} at this table (lcrlib.solve goes much further)"
+        raise refusal("solve_rational", states, 4 * states**2, reason)
+    if isinstance(state, Opening):
+        solver.turns = solver.turn_numbers = fmpq(1)
+        solver.rolls = fmpq(min(state.chips[0], 1))
+        for target, chance in transitions(game, state).items():
+            solver.add(target, chance, turn_number=2)
+    else:
+        solver.add(state, Fraction(1), turn_number=1)
+    with progress("Solving in fractions", top) as advance:
+        for total in range(top, 1, -1):
+            solver.solve_layer(total)
+            advance(1)
+    mean = solver.turns
+    return RationalSolution(
+        game=game,
+        start=start,
+        win_probability=by_seat(solver.wins(), "win_probability"),
+        mean_turns=_fraction(mean),
+        var_turns=_fraction(2 * solver.turn_numbers - mean - mean**2),
+        mean_rolls=_fraction(solver.rolls),
+    )

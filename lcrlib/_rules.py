@@ -1,0 +1,285 @@
+"""The rules in plain Python and exact fractions: the oracle for every engine."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import KW_ONLY, dataclass
+from fractions import Fraction
+from functools import lru_cache
+from math import factorial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_PLAYERS, MAX_SIDES, whole
+
+
+def _stacks(chips: Any) -> tuple[int, ...]:
+    if isinstance(chips, str | bytes | Mapping | Set) or not isinstance(chips, Iterable):
+        raise TypeError(f"chips must be a sequence of whole numbers, one per seat; got {chips!r}")
+    return tuple(whole("each entry of chips", stack, 0, MAX_CHIPS) for stack in chips)
+
+
+def _faces(faces: Any) -> str:
+    allowed = f"1 to {MAX_SIDES} of the letters L, C, R and H (or . for H), with at least one C"
+    if not isinstance(faces, str):
+        raise TypeError(f"faces must be a string of {allowed}; got {faces!r}")
+    letters = faces.upper().replace(".", "H")
+    if "C" not in letters or set(letters) - set("LCRH") or len(letters) > MAX_SIDES:
+        raise ValueError(f"faces must be {allowed}; got {faces!r}")
+    return letters
+
+
+@dataclass(frozen=True)
+class Game:
+    """The rules of one game. Seats are 1..players in turn order.
+
+    Parameters
+    ----------
+    players : int
+        The number of seats.
+    chips : int or sequence of int
+        The starting stack of every seat, or one stack per seat.
+    max_dice : int
+        A seat rolls one die per chip, up to this many.
+    faces : str
+        A letter for each side of the die. L passes a chip to the previous seat, R to the next,
+        C to the center, and H (or ".") holds it. At least one side is C.
+    modified_start : bool
+        Whether L counts as H on the opening turn.
+
+    Examples
+    --------
+    >>> Game(3, chips=[4, 1, 2], faces="lcr.")
+    Game(players=3, chips=(4, 1, 2), max_dice=3, faces='LCRH', modified_start=False)
+    >>> Game(3).stacks
+    (3, 3, 3)
+    """
+
+    players: int
+    _: KW_ONLY
+    chips: int | Sequence[int] = 3
+    max_dice: int = 3
+    faces: str = "LCRHHH"
+    modified_start: bool = False
+
+    def __post_init__(self) -> None:
+        players = whole("players", self.players, 2, MAX_PLAYERS)
+        if isinstance(self.chips, Iterable) and not isinstance(self.chips, str):
+            stacks = _stacks(self.chips)
+        else:
+            stacks = (whole("chips", self.chips, 1, MAX_CHIPS),) * players
+        if len(stacks) != players:
+            raise ValueError(
+                f"chips must be one number, or one for each of the {players} players; "
+                f"got {len(stacks)} stacks"
+            )
+        if sum(stacks) > MAX_CHIPS:
+            raise ValueError(f"chips must come to at most {MAX_CHIPS:,}; got {sum(stacks):,}")
+        if sum(stack > 0 for stack in stacks) < 2:
+            raise ValueError("chips must give at least two seats a chip, or there is no game")
+        if not isinstance(self.modified_start, bool | np.bool_):
+            raise TypeError(f"modified_start must be True or False; got {self.modified_start!r}")
+        vars(self).update(
+            players=players,
+            chips=stacks[0] if len(set(stacks)) == 1 else stacks,
+            max_dice=whole("max_dice", self.max_dice, 1, MAX_DICE),
+            faces=_faces(self.faces),
+            modified_start=bool(self.modified_start),
+        )
+
+    @property
+    def stacks(self) -> tuple[int, ...]:
+        """The starting stack of each seat."""
+        return (self.chips,) * self.players if isinstance(self.chips, int) else tuple(self.chips)
+
+    def __str__(self) -> str:
+        if isinstance(self.chips, int):
+            chips = f"{self.chips:,} chip{'s' * (self.chips > 1)} each"
+        else:
+            chips = f"stacks {', '.join(map(str, self.chips))}"
+        dice = "1 die" if self.max_dice == 1 else f"up to {self.max_dice} dice"
+        start = "modified" if self.modified_start else "ordinary"
+        return f"{self.players:,} players, {chips}, {dice} with faces {self.faces}, {start} start"
+
+
+@dataclass(frozen=True, slots=True)
+class State:
+    """A position: the chips of every seat, and the seat (from 1) whose turn it is.
+
+    Examples
+    --------
+    >>> print(State(chips=(2, 3, 1), seat=1))
+    (2,3,1;1)
+    >>> State((0, 4, 0), 2).winner
+    2
+    """
+
+    chips: tuple[int, ...]
+    seat: int = 1
+
+    def __post_init__(self) -> None:
+        chips = _stacks(self.chips)
+        if len(chips) < 2 or not any(chips):
+            raise ValueError(f"chips must list two or more seats and hold a chip; got {chips}")
+        object.__setattr__(self, "chips", chips)
+        object.__setattr__(self, "seat", whole("seat", self.seat, 1, len(chips)))
+
+    @property
+    def winner(self) -> int | None:
+        """The seat that holds every chip in play, or None while the game goes on."""
+        most = max(self.chips)
+        return self.chips.index(most) + 1 if most == sum(self.chips) else None
+
+    def __str__(self) -> str:
+        return f"({','.join(map(str, self.chips))};{self.seat})"
+
+
+class Opening(State):
+    """The first position of a game with the modified start.
+
+    The same chips can come round again under the ordinary rule, so it is a state of its own.
+    """
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}*"
+
+
+def unchecked_state(chips: tuple[int, ...], seat: int) -> State:
+    """Make a state that is valid by construction, many times faster than `State` does."""
+    state = object.__new__(State)
+    object.__setattr__(state, "chips", chips)
+    object.__setattr__(state, "seat", seat)
+    return state
+
+
+def view_of(state: State) -> tuple[int, ...]:
+    """The stacks as the roller sees them: its own first, the previous seat's last."""
+    return state.chips[state.seat - 1 :] + state.chips[: state.seat - 1]
+
+
+def check_game(game: Game) -> None:
+    if not isinstance(game, Game):
+        raise TypeError(f"game must be a Game, such as Game(players=5); got {game!r}")
+
+
+def check_state(game: Game, state: State, name: str) -> None:
+    check_game(game)
+    if not isinstance(state, State):
+        raise TypeError(f"{name} must be a State, such as State((2, 3, 1), seat=1); got {state!r}")
+    if len(state.chips) != game.players:
+        raise ValueError(
+            f"{name} must have one stack for each of the {game.players} players; "
+            f"got {len(state.chips)} stacks"
+        )
+    if sum(state.chips) > sum(game.stacks):
+        raise ValueError(
+            f"{name} must hold at most the game's {sum(game.stacks)} chips; got {sum(state.chips)}"
+        )
+
+
+def first_state(game: Game, start: State | None = None) -> State:
+    """Check an engine's arguments, and return the state from which it works."""
+    if start is None:
+        check_game(game)
+        return (Opening if game.modified_start else State)(game.stacks, 1)
+    check_state(game, start, "start")
+    return State(start.chips, start.seat)
+
+
+def faces_at(game: Game, state: State) -> str:
+    """The faces as they count on the turn played from `state`."""
+    return game.faces.replace("L", "H") if isinstance(state, Opening) else game.faces
+
+
+class Roll(NamedTuple):
+    left: int
+    center: int
+    right: int
+    hold: int
+    probability: Fraction
+
+
+@lru_cache(maxsize=1024)
+def roll_table(faces: str, dice: int) -> tuple[Roll, ...]:
+    """Every possible throw of `dice` dice, ignoring order, with its multinomial probability."""
+    rolls = []
+    for hold in range(dice, -1, -1):
+        for left in range(dice - hold, -1, -1):
+            for center in range(dice - hold - left, -1, -1):
+                counts = (left, center, dice - hold - left - center, hold)
+                chance = Fraction(factorial(dice), len(faces) ** dice)
+                for face, count in zip("LCRH", counts, strict=True):
+                    chance *= Fraction(faces.count(face) ** count, factorial(count))
+                if chance:
+                    rolls.append(Roll(*counts, chance))
+    return tuple(rolls)
+
+
+def after_roll(state: State, left: int, center: int, right: int) -> State:
+    """The state after the roller gives these chips away."""
+    chips, roller = list(state.chips), state.seat - 1
+    following = (roller + 1) % len(chips)
+    chips[roller] -= left + center + right
+    chips[roller - 1] += left
+    chips[following] += right
+    return unchecked_state(tuple(chips), following + 1)
+
+
+def roll_outcomes(game: Game, *, dice: int = 2) -> pd.DataFrame:
+    """List the outcomes of one throw with their exact probabilities, as in Table 2.
+
+    Parameters
+    ----------
+    game : Game
+    dice : int
+        How many dice are thrown, up to ``game.max_dice``.
+
+    Returns
+    -------
+    DataFrame
+        A row for each outcome, such as "HL", with columns left, center, right, hold and
+        probability (a Fraction).
+
+    Examples
+    --------
+    >>> roll_outcomes(Game(3), dice=3).probability["HRR"]
+    Fraction(1, 24)
+    """
+    check_game(game)
+    rolls = roll_table(game.faces, whole("dice", dice, 0, game.max_dice))
+    names = ["H" * r.hold + "L" * r.left + "C" * r.center + "R" * r.right for r in rolls]
+    return pd.DataFrame(list(rolls), index=pd.Index(names, name="roll"))
+
+
+def transitions(game: Game, state: State) -> dict[State, Fraction]:
+    """Give the states that can follow `state` after one turn, with their probabilities.
+
+    A finished game stays where it is. `state` is a position in mid-game, so the modified start
+    does not apply; the one exception is the opening state ``build_chain(game).states[0]``.
+
+    Parameters
+    ----------
+    game : Game
+    state : State
+
+    Returns
+    -------
+    dict of State to Fraction
+
+    Examples
+    --------
+    >>> following = transitions(Game(3), State((2, 3, 1), 1))
+    >>> len(following), following[State((0, 4, 2), 2)]
+    (10, Fraction(1, 18))
+    """
+    check_state(game, state, "state")
+    if state.winner:
+        return {state: Fraction(1)}
+    following: dict[State, Fraction] = {}
+    dice = min(state.chips[state.seat - 1], game.max_dice)
+    for roll in roll_table(faces_at(game, state), dice):
+        target = after_roll(state, roll.left, roll.center, roll.right)
+        following[target] = following.get(target, 0) + roll.probability
+    return following

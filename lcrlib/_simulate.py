@@ -1,0 +1,197 @@
+"""Monte Carlo: cut a run into seeded chunks, play them anywhere, and add the tallies."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
+from itertools import islice
+from math import log, nan
+from numbers import Integral
+from threading import Event
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from lcrlib import _lockstep
+from lcrlib._limits import MAX_GAMES, whole
+from lcrlib._progress import progress
+from lcrlib._results import Simulation, by_seat
+from lcrlib._rules import Game, Opening, State, first_state, view_of
+
+# Changing the first two changes which games a seed gives.
+_CHUNK_TURNS = 2**26
+_CHUNK_GAMES = (2**10, 2**19)  # fewest, most
+_TURNS_PER_CALL = 2**14  # in every lane, between looks at the stop signal
+_IN_FLIGHT = 64  # on a caller's executor, whose size cannot be asked for
+
+
+class _Tally(NamedTuple):
+    games: int
+    wins: np.ndarray
+    rolls: int
+    turns: np.ndarray  # the lengths that occurred
+    counts: np.ndarray  # how often each did
+
+
+def seed_from(rng: Any) -> int:
+    """Turn anything that SPEC 7 allows as `rng` into an integer that stands for it."""
+    try:
+        if isinstance(rng, bool):
+            raise TypeError
+        generator = np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"rng must be None, a whole number of at least 0 or a NumPy Generator; got {rng!r}"
+        ) from None
+    seed = getattr(generator.bit_generator.seed_seq, "entropy", None)
+    # A new default_rng(n) stands for n. Drawing anyway makes its next use a different run.
+    new = isinstance(seed, Integral) and (
+        generator.bit_generator.state == np.random.default_rng(int(seed)).bit_generator.state
+    )
+    drawn = generator.integers(2**63)
+    return int(seed if new else drawn)  # type: ignore[arg-type]
+
+
+def rough_turns(game: Game, state: State) -> float:
+    """The mean length of a game to within a small factor, for sizing work."""
+    rounds = max(state.chips) / game.max_dice + log(min(sum(state.chips), game.players))
+    return game.players * rounds * len(game.faces) / game.faces.count("C")
+
+
+def _play_chunk(
+    game: Game, state: State, games: int, seed: int, index: int, stop: Event | None
+) -> _Tally | None:
+    """Play one chunk, or return None if `stop` is set first."""
+    stacks = np.array(view_of(state), np.int16)
+    dice = _lockstep.dice_for(game.faces, game.max_dice)
+    entropy = np.random.SeedSequence(seed, spawn_key=(index,))
+    lanes = _lockstep.make_lanes(game.players, games, entropy)
+    wins, lengths, rolls = (np.zeros(size, np.int64) for size in (game.players, games, 1))
+    done, now, step = 0, 0, _TURNS_PER_CALL // game.players
+    modified = isinstance(state, Opening)
+    while done < games:
+        if stop and stop.is_set():
+            return None
+        done = _lockstep.play_rounds(
+            lanes, dice, stacks, modified, (now, now + step), done, wins, lengths, rolls
+        )
+        now += step
+    shortest = lengths.min()
+    counts = np.zeros(lengths.max() - shortest + 1, np.int64)
+    _lockstep.count_lengths(lengths, shortest, counts)
+    seen = counts.nonzero()[0]
+    return _Tally(games, np.roll(wins, state.seat - 1), rolls.item(), seen + shortest, counts[seen])
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _tallies(
+    game: Game, state: State, games: int, seed: int, workers: int | None, executor: Executor | None
+) -> Iterator[_Tally]:
+    """Yield each chunk's tally as it comes in, with a bounded number of chunks in flight."""
+    if state.winner:
+        wins = games * (np.array(state.chips, np.int64) > 0)
+        yield _Tally(games, wins, 0, np.array([0]), np.array([games]))
+        return
+    # A power of two, so that the last bit of a logarithm cannot change the chunks.
+    size = int(np.clip(_CHUNK_TURNS >> int(rough_turns(game, state)).bit_length(), *_CHUNK_GAMES))
+    chunks = enumerate(min(size, games - first) for first in range(0, games, size))
+    flying: set[Future] = set()
+    with ExitStack() as cleanup:
+        stop, window = None, 2 * workers if workers else _IN_FLIGHT
+        if executor is None:
+            workers = workers or _cores()
+            executor, stop, window = ThreadPoolExecutor(workers), Event(), 2 * workers
+            cleanup.callback(executor.shutdown, wait=False)
+            cleanup.callback(stop.set)
+        cleanup.callback(lambda: [future.cancel() for future in flying])
+        while True:
+            for index, count in islice(chunks, window - len(flying)):
+                flying.add(executor.submit(_play_chunk, game, state, count, seed, index, stop))
+            if not flying:
+                return
+            # The timeout lets Ctrl-C through on Windows.
+            ready, flying = wait(flying, timeout=0.2, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in ready)
+
+
+def simulate(
+    game: Game,
+    *,
+    games: int = 10**6,
+    rng: Any = None,
+    start: State | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+) -> Simulation:
+    """Play many games and tally the winners and the lengths.
+
+    The result depends on `rng`, never on `workers` or `executor`.
+
+    Parameters
+    ----------
+    game : Game
+    games : int
+        Exactly this many are played.
+    rng : None, int or numpy.random.Generator
+        The source of randomness, as in Scientific Python's SPEC 7.
+    start : State, optional
+        A position in mid-game from which to play.
+    workers : int, optional
+        The number of threads; by default, one for each core. With `executor`, the number of
+        workers to keep busy (32 by default): twice as many chunks are in flight.
+    executor : concurrent.futures.Executor, optional
+        Where to play the chunks. It is left running.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> result = simulate(Game(2), games=100_000, rng=1)
+    >>> int(result.wins.sum()), int(result.wins.idxmax())
+    (100000, 2)
+    """
+    state = first_state(game, start)
+    games = whole("games", games, 1, MAX_GAMES)
+    if workers is not None:
+        workers = whole("workers", workers, 1, 10_000)
+    if executor is not None and not isinstance(executor, Executor):
+        raise TypeError(f"executor must be a concurrent.futures.Executor; got {executor!r}")
+    seed = seed_from(rng)
+
+    wins, rolls, lengths = np.zeros(game.players, np.int64), 0, Counter[int]()
+    with (
+        progress("Simulating", games) as advance,
+        closing(_tallies(game, state, games, seed, workers, executor)) as tallies,  # type: ignore[type-var]
+    ):
+        for tally in tallies:
+            wins += tally.wins
+            rolls += tally.rolls
+            lengths.update(dict(zip(tally.turns.tolist(), tally.counts.tolist(), strict=True)))
+            advance(tally.games)
+    return _summarise(game, start, seed, wins, rolls, lengths)
+
+
+def _summarise(
+    game: Game, start: State | None, seed: int, wins: np.ndarray, rolls: int, lengths: Counter[int]
+) -> Simulation:
+    # Python's integers cannot overflow, and lose nothing in the subtraction.
+    games, turns, squares = (sum(t**power * n for t, n in lengths.items()) for power in range(3))
+    return Simulation(
+        game=game,
+        start=start,
+        win_probability=by_seat(wins / games, "win_probability"),
+        mean_turns=turns / games,
+        var_turns=(games * squares - turns**2) / (games * (games - 1)) if games > 1 else nan,
+        mean_rolls=rolls / games,
+        games=games,
+        wins=by_seat(wins, "wins"),
+        length_counts=pd.Series(lengths, name="games").sort_index().rename_axis("turns"),
+        seed=seed,
+    )
