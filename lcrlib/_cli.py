@@ -1,0 +1,102 @@
+"""The `lcrlib` command. Each subcommand imports what it needs, so that --help is instant."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from lcrlib import __version__, _typed
+from lcrlib._files import notebook_folder, write_new_files
+
+
+def _folder(text: str) -> Path:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("must name a folder")
+    return Path(text).expanduser()
+
+
+def _reproduce(options: argparse.Namespace) -> None:
+    from lcrlib._limits import MAX_GAMES
+
+    games = None if options.games is None else _typed.whole("--games", options.games, 1, MAX_GAMES)
+    if games is not None and options.output is None:
+        raise ValueError("--games needs --output DIR, so that figures/ keeps the paper's own scale")
+    from lcrlib._reproduce import reproduce
+
+    reproduce(options.output or Path("figures"), games)
+
+
+def _notebooks(options: argparse.Namespace) -> None:
+    source = notebook_folder()
+    patterns = ["*.ipynb", "parameters/*.yaml", "exercises/*.ipynb"]
+    paths = sorted(path for pattern in patterns for path in source.glob(pattern))
+    files = {path.relative_to(source).as_posix(): path.read_bytes() for path in paths}
+    write_new_files(options.folder, files, options.force)
+    print(f"Copied {len(files)} notebooks and parameter files to {options.folder}")
+
+
+def _assign(options: argparse.Namespace) -> None:
+    from lcrlib.course._assign import assign
+
+    seed = _typed.whole("--seed", options.seed, 0, 10**39)
+    print(assign(options.roster, seed, options.output, options.force))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lcrlib",
+        description="A companion to Richeson and Richeson's paper on Left, Center, Right.",
+    )
+    parser.add_argument("--version", action="version", version=f"lcrlib {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, text: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=text, description=text, allow_abbrev=False)
+
+    reproduce = command("reproduce", "regenerate every table and figure, and check the paper")
+    reproduce.add_argument(
+        "--games",
+        metavar="N",
+        help="games in each simulation, such as 1e5 (default: the paper's 1e8)",
+    )
+    reproduce.add_argument(
+        "--output", metavar="DIR", type=_folder, help="where to write (default: figures)"
+    )
+    reproduce.set_defaults(run=_reproduce)
+
+    notebooks = command("notebooks", "copy the notebooks and parameter files to a folder")
+    notebooks.add_argument("folder", metavar="DIR", type=_folder)
+    notebooks.set_defaults(run=_notebooks)
+
+    assign = command("assign", "write problem sets, keys and an answer sheet for a class")
+    assign.add_argument(
+        "--roster", metavar="CSV", type=Path, help="the class list (default: one common edition)"
+    )
+    assign.add_argument(
+        "--seed", metavar="N", default="1", help="another seed deals other games (default: 1)"
+    )
+    assign.add_argument(
+        "--output", metavar="DIR", type=_folder, required=True, help="where to write"
+    )
+    assign.set_defaults(run=_assign)
+
+    for writer in (notebooks, assign):
+        writer.add_argument("--force", action="store_true", help="overwrite files that differ")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names, on a narrow Windows code page
+    options = _parser().parse_args(arguments)
+    try:
+        options.run(options)
+    except (OSError, RuntimeError, ValueError) as error:
+        print(f"lcrlib: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("lcrlib: interrupted", file=sys.stderr)
+        return 130
+    return 0

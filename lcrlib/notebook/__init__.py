@@ -1,0 +1,37 @@
+"""What the notebooks share: parameters, display, saved results and the choice of engine."""
+
+from lcrlib._analysis import (
+    beats,
+    best_and_worst,
+    method,
+    odds,
+    percentile,
+    solve_seconds,
+    stderr,
+    wave,
+)
+from lcrlib._play import simulate_chips
+from lcrlib._typed import ParameterError
+from lcrlib.notebook._display import dollars, marked, say, seat_list, show, verdict
+from lcrlib.notebook._run import Run, start
+
+__all__ = [
+    "ParameterError",
+    "Run",
+    "beats",
+    "best_and_worst",
+    "dollars",
+    "marked",
+    "method",
+    "odds",
+    "percentile",
+    "say",
+    "seat_list",
+    "show",
+    "simulate_chips",
+    "solve_seconds",
+    "start",
+    "stderr",
+    "verdict",
+    "wave",
+]

@@ -1,0 +1,133 @@
+"""Computed sentences and marked tables, shown the same way on every run."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from itertools import groupby
+
+import pandas as pd
+from IPython.display import display
+
+from lcrlib._analysis import best_and_worst
+from lcrlib._results import Simulation, Solution
+
+# Each mark has a colour for the screen and a symbol that LaTeX has without any package.
+_MARKS = {
+    "▲": ("#c9ebd9", r"$\bigtriangleup$"),
+    "▼": ("#f8d3c5", r"$\bigtriangledown$"),
+    "▶": ("#cde4f5", r"$\triangleright$"),
+    "†": ("#fbeec1", r"$\dagger$"),
+}
+_LATEX = {mark: symbol for mark, (_, symbol) in _MARKS.items()}
+_LATEX |= {"±": r"$\pm$", "—": "---", **{sign: f"\\{sign}" for sign in "_%&#$"}}
+
+
+def say(text: str) -> None:
+    """Show a computed sentence as Markdown."""
+    display({"text/markdown": text, "text/plain": text}, raw=True)
+
+
+def dollars(amount: float) -> str:
+    r"""Write an amount for `say`, in a way that Jupyter will not take for mathematics.
+
+    Examples
+    --------
+    >>> dollars(-1.173)
+    '−<span>$</span>1.17'
+    """
+    return f"{'−' if round(amount, 2) < 0 else ''}<span>$</span>{abs(amount):,.2f}"
+
+
+def seat_list(seats: Iterable[int]) -> str:
+    """Write seats briefly.
+
+    Examples
+    --------
+    >>> seat_list([1, 2, 5, 6, 7])
+    '1, 2, 5–7'
+    """
+    runs = groupby(enumerate(seats), lambda pair: pair[1] - pair[0])
+    parts = ([str(seat) for _, seat in run] for _, run in runs)
+    return ", ".join(f"{p[0]}–{p[-1]}" if len(p) > 2 else ", ".join(p) for p in parts)
+
+
+def verdict(result: Solution | Simulation) -> str:
+    """Name the best and worst seats, or say that they cannot yet be told apart.
+
+    Examples
+    --------
+    >>> import lcrlib as lcr
+    >>> verdict(lcr.solve(lcr.Game(3)))
+    'The best seat is **3** (36.51%). The worst seat is **1** (30.68%).'
+    """
+
+    def sentence(word: str, seats: Sequence[int]) -> str:
+        chance = f"{result.win_probability[seats].mean():.2%}"
+        if len(seats) == 1:
+            return f"The {word} seat is **{seats[0]}** ({chance})."
+        if isinstance(result, Simulation):
+            return (
+                f"The {word} seat is among **{seat_list(seats)}** (about {chance}), which cannot "
+                f"yet be told apart after {result.games:,} games."
+            )
+        return f"Seats **{seat_list(seats)}** tie for {word} ({chance})."
+
+    return " ".join(map(sentence, ("best", "worst"), best_and_worst(result)))
+
+
+def marked(result: Solution | Simulation, *, digits: int = 3) -> pd.Series:
+    """Write each win probability, with ▲ where it may be the best and ▼ the worst.
+
+    Examples
+    --------
+    >>> import lcrlib as lcr
+    >>> marked(lcr.solve(lcr.Game(3))).tolist()
+    ['0.307 ▼', '0.328', '0.365 ▲']
+    """
+    cells = result.win_probability.map(f"{{:.{digits}f}}".format)
+    for mark, seats in zip("▲▼", best_and_worst(result), strict=True):
+        cells[seats] += f" {mark}"
+    return cells
+
+
+def _cells(table: pd.DataFrame, digits: int) -> list[list[str]]:
+    """The heading and the rows of a table, in strings."""
+
+    def text(cell: object) -> str:
+        if pd.isna(cell):
+            return ""
+        return f"{cell:z.{digits}f}" if isinstance(cell, float) else str(cell)
+
+    prefix = f"{table.columns.name} " if table.columns.name else ""
+    heading = [table.index.name or "", *(f"{prefix}{column}" for column in table.columns)]
+    return [heading, *([str(label), *map(text, row)] for label, *row in table.itertuples())]
+
+
+def show(table: pd.DataFrame | pd.Series, *, digits: int = 4) -> None:
+    """Show a table whole (pandas would hide rows from nbval), rounded, with marks coloured."""
+    heading, *rows = _cells(pd.DataFrame(table), digits)
+
+    def cell(text: str, tag: str) -> str:
+        colours = [colour for mark, (colour, _) in _MARKS.items() if mark in text and tag == "td"]
+        style = f' style="background:{colours[-1]};color:#000"' if colours else ""
+        return f"<{tag}{style}>{escape(text).replace('$', '<span>$</span>')}</{tag}>"
+
+    top = "".join(cell(text, "th") for text in heading)
+    body = "".join(
+        f"<tr>{cell(label, 'th')}{''.join(cell(text, 'td') for text in row)}</tr>\n"
+        for label, *row in rows
+    )
+    widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
+    plain = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heading, *rows))
+    html = f"<table>\n<thead><tr>{top}</tr></thead>\n<tbody>\n{body}</tbody></table>"
+    display({"text/html": html, "text/plain": plain}, raw=True)
+
+
+def latex(table: pd.DataFrame, digits: int) -> str:
+    heading, *rows = (
+        " & ".join(text.translate(str.maketrans(_LATEX)) for text in row) + r" \\"
+        for row in _cells(table, digits)
+    )
+    opening = rf"\begin{{tabular}}{{{'l' * (table.shape[1] + 1)}}}"
+    return "\n".join(
+        [opening, r"\hline", heading, r"\hline", *rows, r"\hline", r"\end{tabular}", ""]
+    )

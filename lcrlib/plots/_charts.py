@@ -1,0 +1,135 @@
+"""Charts of results."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from lcrlib._analysis import percentile
+from lcrlib._results import RationalSolution, Simulation, Solution
+from lcrlib.plots._style import BLUE, COLOURS, GREY, MARKERS, RED, axes, whole_ticks
+
+_Result = Solution | RationalSolution | Simulation
+
+
+def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None = None) -> Axes:
+    """Plot each seat's chance of winning, with bars of two standard errors where simulated.
+
+    Parameters
+    ----------
+    results : result, or mapping from labels to results
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> import lcrlib as lcr
+    >>> win_probability(lcr.solve(lcr.Game(3))).get_xlabel()
+    'Seat, in turn order'
+    """
+    labelled = results if isinstance(results, Mapping) else {"": results}
+    if not labelled or not all(isinstance(result, _Result) for result in labelled.values()):
+        raise TypeError("results must be a result of solve or simulate, or a dict of them by label")
+    ax = axes(ax)
+    for i, (label, result) in enumerate(labelled.items()):
+        chances = result.win_probability.astype(float)
+        ax.errorbar(
+            chances.index,
+            chances,
+            yerr=2 * result.win_stderr if isinstance(result, Simulation) else None,
+            color=COLOURS[i % len(COLOURS)],
+            marker=MARKERS[i % len(MARKERS)],
+            markersize=5 if len(chances) <= 20 else 3,
+            linewidth=1,
+            capsize=3 if len(chances) <= 20 else 0,
+            label=label or None,
+        )
+    sizes = {result.game.players for result in labelled.values()}
+    if len(sizes) == 1:
+        fair = f"fair share, 1/{max(sizes)}"
+        ax.axhline(1 / max(sizes), color=GREY, linestyle=":", linewidth=1, label=fair)
+    ax.legend()
+    ax.set(xlabel="Seat, in turn order", ylabel="Probability of winning")
+    whole_ticks(ax.xaxis, max(sizes))
+    return ax
+
+
+def game_length(lengths: pd.Series, *, ax: Axes | None = None) -> Axes:
+    """Plot how long the game lasts, marking the median and the 95th percentile.
+
+    Parameters
+    ----------
+    lengths : Series
+        A `length_distribution`, or the `length_counts` of a simulation.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> import lcrlib as lcr
+    >>> ax = game_length(lcr.length_distribution(lcr.Game(3)))
+    >>> ax.get_legend().get_texts()[0].get_text()
+    'median: 18'
+    """
+    ax = axes(ax)
+    first, last = lengths.index.min(), percentile(lengths, 99.9)
+    width = max(1, (last - first) // 200)  # long games are binned
+    edges = np.arange(first, last + width + 1, width) - 0.5
+    heights, _ = np.histogram(lengths.index, edges, weights=lengths / lengths.sum() / width)
+    ax.stairs(heights, edges, fill=True, color=BLUE, alpha=0.7)
+    for name, level, line in [("median", 50, "-"), ("95th percentile", 95, "--")]:
+        turns = percentile(lengths, level)
+        ax.axvline(turns, color=RED, linestyle=line, label=f"{name}: {turns:,}")
+    ax.legend()
+    ax.set(xlabel="Length of the game (turns)", ylabel="Probability")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return ax
+
+
+def _heat_map(chips: pd.DataFrame, ax: Axes, label: str, whole: bool) -> None:
+    turns, players = chips.shape
+    extent = (0.5, turns + 0.5, players + 0.5, 0.5)
+    image = ax.imshow(
+        chips.T, cmap="Blues", vmin=0, aspect="auto", extent=extent, interpolation="nearest"
+    )
+    ticks = MaxNLocator(integer=whole)
+    ax.figure.colorbar(image, ax=ax, label=label, ticks=ticks)
+    if turns <= (60 if whole else 20) and players <= 16:
+        dark = 0.6 * chips.to_numpy().max()
+        for (turn, seat), held in np.ndenumerate(chips.to_numpy()):
+            text = f"{held or ''}" if whole else f"{held:.1f}"
+            colour = "white" if held > dark else "black"
+            ax.text(turn + 1, seat + 1, text, ha="center", va="center", size=7, color=colour)
+    ax.set(xlabel="Turn", ylabel="Seat")
+    whole_ticks(ax.xaxis, turns)
+    whole_ticks(ax.yaxis, players)
+
+
+def chip_wave(chips: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw the table of `expected_chips` as a heat map.
+
+    Examples
+    --------
+    >>> import lcrlib as lcr
+    >>> chip_wave(lcr.expected_chips(lcr.Game(4))).get_ylabel()
+    'Seat'
+    """
+    ax = axes(ax)
+    _heat_map(chips, ax, "Expected chips at the start of the turn", whole=False)
+    return ax
+
+
+def game_trace(trace: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Draw one game from `play`: every seat's chips after every turn.
+
+    Examples
+    --------
+    >>> import lcrlib as lcr
+    >>> game_trace(lcr.play(lcr.Game(4), rng=1)).get_xlabel()
+    'Turn'
+    """
+    if trace.empty:
+        raise ValueError("trace must have at least one turn; this game was over at the start")
+    ax = axes(ax)
+    _heat_map(trace.filter(like="chips_"), ax, "Chips after the turn", whole=True)
+    return ax

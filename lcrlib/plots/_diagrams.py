@@ -1,0 +1,171 @@
+"""Diagrams of states and of the moves between them."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Circle, FancyArrowPatch
+
+from lcrlib._rules import (
+    Game,
+    State,
+    after_roll,
+    check_state,
+    first_state,
+    roll_outcomes,
+    transitions,
+)
+from lcrlib.plots._style import BLUE, GREY, RED, axes
+
+_MAX_DRAWN_SEATS = 6  # in the small tables of `outcomes`; larger states are written out
+_MAX_GRAPH_STATES = 12
+_CENTERED: Any = {"ha": "center", "va": "center"}
+_LABEL = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+
+
+def _ring(count: int) -> np.ndarray:
+    """Points on the unit circle, clockwise from the top."""
+    angles = 2 * np.pi * np.arange(count) / count
+    return np.column_stack([np.sin(angles), np.cos(angles)])
+
+
+def _canvas(ax: Axes | None, size: tuple[float, float], reach: tuple[float, float]) -> Axes:
+    ax = axes(ax, size)
+    ax.set(xlim=(-reach[0], reach[0]), ylim=(-reach[1], reach[1]), aspect="equal")
+    ax.set_axis_off()
+    return ax
+
+
+def _draw_table(ax: Axes, state: State, at: np.ndarray, radius: float, size: float) -> None:
+    """A table with a disc for each stack. The next roller's disc is filled."""
+    players = len(state.chips)
+    disc = radius * min(0.42, 0.9 * np.sin(np.pi / players))
+    ax.add_patch(Circle(tuple(at), radius, facecolor="#EEEEEE", edgecolor="#BBBBBB"))
+    for seat, (x, y) in enumerate(at + radius * _ring(players), 1):
+        rolls = seat == state.seat and not state.winner
+        ax.add_patch(Circle((x, y), disc, facecolor=BLUE if rolls else "white", edgecolor=BLUE))
+        colour = "white" if rolls else "black"
+        ax.text(x, y, str(state.chips[seat - 1]), color=colour, size=size, **_CENTERED)
+
+
+def _node(ax: Axes, state: State, at: np.ndarray, size: float) -> Any:
+    colour, line = (RED, "--") if state.winner else (BLUE, "-")
+    box = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": colour, "ls": line}
+    return ax.text(at[0], at[1], str(state), size=size, bbox=box, **_CENTERED).get_bbox_patch()
+
+
+def _arrow(ax: Axes, start: np.ndarray, end: np.ndarray, **options: Any) -> None:
+    style: Any = {"arrowstyle": "-|>", "mutation_scale": 12, "color": GREY, "zorder": 0}
+    ax.add_patch(FancyArrowPatch(tuple(start), tuple(end), **style, **options))
+
+
+def round_table(game: Game, state: State, *, ax: Axes | None = None) -> Axes:
+    """Draw a position: the stacks, the pot, and the seat to roll (filled).
+
+    Examples
+    --------
+    >>> ax = round_table(Game(3), State((2, 3, 1), 1))
+    >>> ax.texts[-1].get_text()
+    'center: 3\\nseat 1 to play'
+    """
+    check_state(game, state, "state")
+    ax = _canvas(ax, (4, 4), (1.85, 1.85))
+    size = min(14, 170 / game.players)
+    _draw_table(ax, state, np.zeros(2), 1, size)
+    away = 1.22 + min(0.42, 0.9 * np.sin(np.pi / game.players))
+    for seat, (x, y) in enumerate(away * _ring(game.players), 1):
+        ax.text(x, y, f"#{seat}", color=GREY, size=0.7 * size, **_CENTERED)
+    news = f"seat {state.winner} wins" if state.winner else f"seat {state.seat} to play"
+    ax.text(0, 0, f"center: {sum(game.stacks) - sum(state.chips)}\n{news}", size=9, **_CENTERED)
+    return ax
+
+
+def outcomes(
+    game: Game, state: State, *, probabilities: bool = False, ax: Axes | None = None
+) -> Axes:
+    """Draw the states that can follow `state`, as in the paper's Figures 1 and 2.
+
+    Parameters
+    ----------
+    game : Game
+    state : State
+    probabilities : bool
+        Label the arrows with probabilities and write the states out (Figure 2), instead of
+        labelling them with rolls and drawing the tables (Figure 1).
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> ax = outcomes(Game(3), State((2, 3, 1), 1), probabilities=True)
+    >>> [text.get_text() for text in ax.texts].count("1/18")
+    3
+    """
+    following = transitions(game, state)
+    names = defaultdict(list, {state: ["game over"]} if state.winner else {})
+    if not state.winner:
+        dice = min(state.chips[state.seat - 1], game.max_dice)
+        for roll in roll_outcomes(game, dice=dice).itertuples():
+            target = after_roll(state, roll.left, roll.center, roll.right)
+            names[target].append(roll.Index or "no roll")
+    ax = _canvas(ax, (7.5, 7.5), (1.3, 1.3))
+    drawn = not probabilities and game.players <= _MAX_DRAWN_SEATS
+    scale = min(1.0, 11 / len(following))
+    size = max(5, 10 * scale**0.5 * min(1, 5 / game.players))
+    radius = 0.125 * scale
+
+    def place(state: State, at: np.ndarray) -> Any:
+        if not drawn:
+            return _node(ax, state, at, size)
+        _draw_table(ax, state, at, radius, 10 * scale)
+        ax.text(at[0], at[1] - 1.8 * radius, str(state), size=8 * scale, bbox=_LABEL, **_CENTERED)
+        return None
+
+    hub = place(state, np.zeros(2))
+    for at, (target, chance) in zip(_ring(len(following)), following.items(), strict=True):
+        gap = 2.1 * radius * drawn
+        _arrow(ax, gap * at, (1 - gap) * at, patchA=hub, patchB=place(target, at))
+        label = str(chance) if probabilities else " or ".join(names.get(target, ["opening"]))
+        x, y = (0.5 if scale == 1 else 0.62) * at
+        ax.text(x, y, label, size=11 * scale**0.5, bbox=_LABEL, **_CENTERED)
+    return ax
+
+
+def chain_graph(game: Game, *, ax: Axes | None = None) -> Axes:
+    """Draw every reachable state of a tiny game, with the probability of each move.
+
+    Finished games have dashed boxes.
+
+    Examples
+    --------
+    >>> ax = chain_graph(Game(2, chips=1))
+    >>> [text.get_text() for text in ax.texts][:2]
+    ['(1,1;1)', '(1,1;2)']
+    """
+    states = [first_state(game)]
+    for state in states:
+        states += [target for target in transitions(game, state) if target not in states]
+        if len(states) > _MAX_GRAPH_STATES:
+            raise ValueError(f"game must have at most {_MAX_GRAPH_STATES} reachable states to draw")
+    ax = _canvas(ax, (7, 3.6), (2.1, 1.05))
+    places = {}
+    for over, y in [(False, 0.55), (True, -0.55)]:
+        row = [state for state in states if bool(state.winner) == over]
+        for i, state in enumerate(row):
+            places[state] = np.array([4 * (i + 0.5) / len(row) - 2, y])
+    boxes = {state: _node(ax, state, at, 11) for state, at in places.items()}
+    for state, start in places.items():
+        for target, chance in transitions(game, state).items():
+            if target == state:
+                ends = start + np.array([[-0.1, -0.1], [0.1, -0.1]])
+                _arrow(ax, *ends, connectionstyle="arc3,rad=2")
+                x, y = start[0], start[1] - 0.39
+            else:
+                end, bend = places[target], 0 if target.winner else -0.2
+                curve = f"arc3,rad={bend}"
+                _arrow(
+                    ax, start, end, patchA=boxes[state], patchB=boxes[target], connectionstyle=curve
+                )
+                x, y = (start + end) / 2 + bend / 2 * (end - start)[::-1] * [1, -1]
+            ax.text(x, y, str(chance), bbox=_LABEL, **_CENTERED)
+    return ax
