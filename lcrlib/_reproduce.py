@@ -20,9 +20,8 @@ from lcrlib._files import (
     paper_run,
     write_files,
 )
-from lcrlib.notebook._parameters import READERS
+from lcrlib.notebook._parameters import READERS, SAVING
 
-NOTEBOOKS = [name for name in READERS if name.startswith("0") and name != "09_lecture"]
 _PACKAGES = ["matplotlib", "numba", "numpy", "pandas", "papermill", "python-flint", "scipy"]
 
 
@@ -67,14 +66,14 @@ def reproduce(output: Path, games: int | None) -> None:
     sources = notebook_folder()
     notebooks, records = {}, {}
     with tempfile.TemporaryDirectory() as temporary:
-        for number, name in enumerate(NOTEBOOKS, 1):
+        for number, name in enumerate(SAVING, 1):
             began, source = time.monotonic(), sources / f"{name}.ipynb"
             changed = {"games": games} if games is not None and "games" in READERS[name] else {}
             done = execute(source, {**changed, "output_dir": temporary})
             notebooks[source.name] = stored(source, done, changed)
             records[name] = json.loads(Path(temporary, f"{name}.json").read_bytes())
             seconds = time.monotonic() - began
-            print(f"[{number}/{len(NOTEBOOKS)}] {name}: {seconds:.0f} s", flush=True)
+            print(f"[{number}/{len(SAVING)}] {name}: {seconds:.0f} s", flush=True)
         made_by = {file: name for name, record in records.items() for file in record["files"]}
         files = {file: Path(temporary, file).read_bytes() for file in made_by}
 

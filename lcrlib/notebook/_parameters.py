@@ -77,7 +77,8 @@ READERS: dict[str, dict[str, _Reader]] = {
     "2_absorbing_chains": _RULES,
     "3_monte_carlo": {**_RULES, "seed": _SAMPLE["seed"]},
 }
-_BUILDS_N = ("02_markov_chain", "1_counting_and_dice", "2_absorbing_chains", "3_monte_carlo")
+SAVING = list(READERS)[:8]  # these also take output_dir, and `lcrlib reproduce` runs them
+PROBLEM_SETS = list(READERS)[-3:]
 
 
 class Understood(NamedTuple):
@@ -117,7 +118,7 @@ def _table(notebook: str, values: Mapping[str, Any]) -> tuple[Game | None, State
     if "players" not in values:
         return None, None
     game = Game(**{name: values[name] for name in _GAME if name in values})
-    if notebook in _BUILDS_N and count_states(game) > MAX_DENSE:
+    if notebook in ["02_markov_chain", *PROBLEM_SETS] and count_states(game) > MAX_DENSE:
         raise ParameterError(
             f"players and chips must give at most {MAX_DENSE:,} states here, such as 4 players "
             f"with 3 chips; got {big(count_states(game))}. 07_your_table takes any game."
@@ -139,7 +140,7 @@ def understand(notebook: str, namespace: Mapping[str, Any]) -> Understood:
     """Read a notebook's parameters from its globals, or raise a one-line ParameterError."""
     if notebook not in READERS:
         raise refuse("notebook", f"one of {', '.join(READERS)}", notebook)
-    readers = {**READERS[notebook], "output_dir": _folder}
+    readers = READERS[notebook] | ({"output_dir": _folder} if notebook in SAVING else {})
     _refuse_unknown(list(readers), namespace.get("In", []))
     for name in readers:
         if name not in namespace:

@@ -45,7 +45,7 @@ class Run:
     def __init__(self, notebook: str, namespace: dict[str, Any]) -> None:
         values, self.game, self.position = understand(notebook, namespace)
         namespace.update(values)
-        folder = values.pop("output_dir")
+        folder = values.pop("output_dir", "")
         self._notebook, self._folder = notebook, Path(folder).absolute() if folder else None
         self._values = {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
         self._files: dict[str, bytes] = {}

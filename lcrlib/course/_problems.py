@@ -1,0 +1,276 @@
+"""The numeric answers to the problem sets, and the usual ways to miss them.
+
+Each problem yields its answer with general advice, and then typical wrong answers, each with a
+hint. The worked solutions in the notebooks reach the same answers by their own routes.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, lru_cache
+from math import sqrt
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+from scipy.stats import binom
+
+from lcrlib import paper
+from lcrlib._chain import build_chain
+from lcrlib._exact import solve
+from lcrlib._rules import Game, State, roll_table, transitions
+from lcrlib._simulate import simulate
+from lcrlib._states import count_states, layer_size
+
+_Cases = Iterator[tuple[float, str]]
+_Problem = Callable[[Game, int], _Cases]
+PROBLEMS: dict[str, _Problem] = {}
+
+_solved = lru_cache(maxsize=16)(solve)
+_OWN_DIE = "That is the value for the standard die. Yours has other faces."
+_DIRECTION = "Check the direction: R pays the next seat, and L the previous one."
+
+
+def _problem(number: str) -> Callable[[_Problem], _Problem]:
+    return lambda function: PROBLEMS.setdefault(number, function)
+
+
+def _die(game: Game) -> list[float]:
+    """The chances of L, C, R and H."""
+    return [game.faces.count(face) / len(game.faces) for face in "LCRH"]
+
+
+@lru_cache(maxsize=1)
+def _reachable(game: Game) -> dict[State, int]:
+    """The fewest turns to each state that can occur."""
+    chain = build_chain(game)
+    turns = dijkstra(chain.P, indices=0, unweighted=True)
+    return {state: int(t) for state, t in zip(chain.states, turns, strict=True) if t < np.inf}
+
+
+@_problem("1.1")
+def _states(game: Game, seed: int) -> _Cases:
+    n, states = game.players, count_states(game)
+    yield states, "Use a star for each chip in your game, and a pile for each seat and the center."
+    yield states + n, "Can every chip be in the center?"
+    yield states + n - 1, "Remove the empty table before you multiply by the seats, not after."
+    for ways in (states // n, states // n + 1):
+        yield ways, "A state also says whose turn it is."
+    for seats in (1, n):
+        yield seats * layer_size(n, sum(game.stacks)), "The center is a pile too."
+    yield count_states(Game(n)), "That is the count for three chips each. Use your own total."
+
+
+@_problem("1.2")
+def _rolls(game: Game, seed: int) -> _Cases:
+    dice = game.max_dice
+    yield len(roll_table(game.faces, dice)), "The dice are the stars. What are the piles?"
+    yield len(set(game.faces)) ** dice, "That counts LR and RL separately, but order is ignored."
+    yield len(game.faces) ** dice, "Sides with the same letter count as one, and order is ignored."
+    yield layer_size(5, dice), "Piles need one bar fewer than there are piles."
+    yield layer_size(len(game.faces), dice), "Sides with the same letter make one pile."
+
+
+@_problem("1.3")
+def _multinomial(game: Game, seed: int) -> _Cases:
+    left, center, right, hold = _die(game)
+    one_order = left**2 * center * hold
+    yield 12 * one_order, "Multiply the chance of one ordering by the number of orderings."
+    yield one_order, "That is one ordering. In how many orders can these faces come?"
+    yield 24 * one_order, "Swapping the two L's does not make a new ordering."
+    yield 12 * right**2 * center * hold, "You have used the chance of R where L is wanted."
+    yield 12 / 6**3 / 2, _OWN_DIE
+
+
+@_problem("1.4")
+def _first_gift(game: Game, seed: int) -> _Cases:
+    left, _, right, _ = _die(game)
+    dice, following = min(game.stacks[0], game.max_dice), transitions(game, State(game.stacks))
+    richer = float(sum(p for state, p in following.items() if state.chips[1] > game.stacks[1]))
+    yield richer, "How many dice does seat 1 throw, and what is the chance that none pays seat 2?"
+    yield 1 - richer, "That is the chance that seat 2 gets nothing."
+    yield 1 - (1 - left) ** dice, _DIRECTION
+    yield dice * right, "That is the expected number of chips. Two R's still make only one event."
+    yield binom.pmf(1, dice, right), "That is exactly one chip. More than one counts too."
+    for other in (game.max_dice, game.stacks[0]):
+        yield 1 - (1 - right) ** other, "A seat throws one die for each chip, up to max_dice."
+
+
+@_problem("1.5")
+def _reached(game: Game, seed: int) -> _Cases:
+    states = _reachable(game)
+    yield len(states), "Keep a set of states seen, and a list of those still to be followed."
+    yield count_states(game), "That is every state. Some never occur."
+    yield count_states(game) - len(states), "That is the number that cannot be reached."
+    yield sum(not state.winner for state in states), "Finished games are states too."
+    yield len({state.chips for state in states}), "The same stacks on another turn count again."
+
+
+@_problem("1.6")
+def _won_by_roller(game: Game, seed: int) -> _Cases:
+    n, total = game.players, sum(game.stacks)
+    yield n * total, "Choose the winner and the size of its stack. Is anything left to choose?"
+    yield n * n * total, "That is every finished state. Here the winner fixes whose turn is next."
+    yield n * (total + 1), "A winner holds at least one chip."
+    yield total, "Any seat might be the one that has just played."
+    yield n, "The winner may hold any number of the chips."
+
+
+@_problem("2.1")
+def _first_step(game: Game, seed: int) -> _Cases:
+    hold = _die(game)[3]
+    yield hold / (1 + hold), "After an H, your opponent is in the position that you were in."
+    yield 1 / (1 + hold), "That is the other player's chance."
+    yield hold * (1 - hold), "That is a win on the second turn. The game can go on longer."
+    yield 1 / 3, _OWN_DIE
+    yield 1 / 2, "The game is not symmetric: only the roller can lose."
+
+
+@_problem("2.2")
+def _shortest(game: Game, seed: int) -> _Cases:
+    turns = min(t for state, t in _reachable(game).items() if state.winner)
+    yield turns, "Follow the set of states possible after each turn, until one has a winner."
+    for miscount in (turns - 1, turns + 1):
+        yield miscount, "Check your counter: the start is the state after no turns."
+
+
+@_problem("2.3")
+def _mean_turns(game: Game, seed: int) -> _Cases:
+    result = _solved(game)
+    yield result.mean_turns, "Invert I - Q, with I an identity matrix, and add up the right row."
+    yield result.mean_rolls, "That counts rolls. Turns include those of seats with no chips."
+    yield result.mean_turns - 1, "The visit to the starting state is a turn too."
+    yield result.mean_turns + 1, "Arriving in a finished state does not take a further turn."
+    visits = build_chain(game).fundamental_matrix()
+    yield visits[:, 0].sum(), "You have added a column. The starting state picks a row."
+    yield visits[0, 0], "That is the visits to one state. Every visit to every state is a turn."
+
+
+@_problem("2.4")
+def _deviation(game: Game, seed: int) -> _Cases:
+    result = _solved(game)
+    square = result.var_turns + result.mean_turns**2
+    yield result.std_turns, "Use @ for the matrix product, and square w entry by entry."
+    yield result.var_turns, "That is the variance."
+    for moment in (square, sqrt(square)):
+        yield moment, "That comes from E[T^2]. Subtract the square of the mean."
+    yield sqrt(result.var_turns + result.mean_turns), "You have left out the I in 2N - I."
+
+
+@_problem("2.5")
+def _mean_rolls(game: Game, seed: int) -> _Cases:
+    result = _solved(game)
+    yield result.mean_rolls, "Seats count from 1: the roller's stack is chips[seat - 1]."
+    yield result.mean_turns, "That counts every turn, even those of seats with no chips."
+    yield result.mean_turns - result.mean_rolls, "That counts the turns that are skipped."
+
+
+@_problem("2.6")
+def _first_wins(game: Game, seed: int) -> _Cases:
+    first, *others = _solved(game).win_probability
+    yield first, "Column j of B belongs to chain.states[t + j], where t is the size of Q."
+    for chance in others:
+        yield chance, "That is another seat's chance. Seats count from 1."
+    yield 1 / game.players, "The seats are not equal."
+    yield 1.0, "That is the whole row. Keep the columns in which seat 1 has won."
+
+
+@_problem("2.7")
+def _paid_back(game: Game, seed: int) -> _Cases:
+    left, _, right, _ = _die(game)
+    share = left + right * (game.players == 2)
+    following = transitions(game, State(game.stacks)).items()
+    stacks = [(0 if state.winner else state.chips[1], float(p)) for state, p in following]
+    dice = sum(min(stack, game.max_dice) * p for stack, p in stacks)
+    mean = sum(stack * p for stack, p in stacks)
+    yield share * dice, "Average seat 2's number of dice over the outcomes of the opening turn."
+    yield right * dice, _DIRECTION
+    yield dice, "That is the number of dice. Only some of them pay seat 1."
+    yield share * min(game.stacks[1], game.max_dice), "Seat 1 may pay seat 2 before it rolls."
+    yield share * mean, "Seat 2 never throws more than max_dice."
+    yield share * min(mean, game.max_dice), "Cap the dice in each outcome, and then average."
+
+
+@_problem("3.1")
+def _standard_error(game: Game, seed: int) -> _Cases:
+    result = simulate(game, games=10_000, rng=seed)
+    error = float(result.win_stderr[1])
+    yield error, "Use seat 1's share of the wins in this very run, and the number of games."
+    yield error**2, "That is the variance of the estimate."
+    yield 2 * error, "That is the margin of a 95% interval: two standard errors."
+    yield 100 * error, "That is the deviation of a single game. Averaging shrinks it."
+    yield error / 100, "Divide by the root of the number of games, not by the number itself."
+    yield result.mean_turns_stderr, "That is the error of the mean length."
+
+
+@_problem("3.2")
+def _games_needed(game: Game, seed: int) -> _Cases:
+    p = float(_solved(game).win_probability[1])
+    games = p * (1 - p) / 0.001**2
+    yield 4 * games, "Set two standard errors equal to the margin, and solve for R."
+    yield games, "That makes one standard error equal to the margin. The interval has two."
+    yield 2 * games, "The factor 2 is squared along with the rest."
+    yield 1.96**2 * games, "Right idea, but these problems use 2 in place of 1.96."
+    yield 16 * games, "The margin is half the width of the interval."
+    yield 1e6, "That is the worst case, p = 1/2. Use your own p."
+
+
+@_problem("3.3")
+def _coverage(game: Game, seed: int) -> _Cases:
+    p, wins = _solved(game).win_probability[1], np.arange(21)
+
+    def coverage(q: np.ndarray | float, errors: float = 2) -> float:
+        covered = abs(wins / 20 - p) <= errors * np.sqrt(q * (1 - q) / 20)
+        return float(binom.pmf(wins, 20, p)[covered].sum())
+
+    yield coverage(wins / 20), "Add the binomial chances of the win counts whose interval holds p."
+    yield coverage(p), "An experimenter does not know p: build each interval from its own share."
+    yield coverage(wins / 20, 1), "The interval reaches two standard errors each way."
+    yield 1 - coverage(wins / 20), "That is the chance of a miss."
+    for promise in (0.95, 0.9545):
+        yield promise, "That is the promise for long runs. Work out what twenty games deliver."
+
+
+@_problem("3.4")
+def _photo_finish(game: Game, seed: int) -> _Cases:
+    p, q = _solved(Game(5)).win_probability[[4, 5]]
+    variance, gap = p + q - (p - q) ** 2, p - q
+    yield 4 * variance / gap**2, "Find the variance of one game's score, then solve for R."
+    yield variance / gap**2, "That makes the gap one standard error, not two."
+    yield 4 * (p * (1 - p) + q * (1 - q)) / gap**2, "The two seats' wins are not independent."
+    yield 4 * p * (1 - p) / gap**2, "Both seats' shares are uncertain, not just one."
+    yield 4 * variance / 0.0001**2, "Use the exact gap, not the rounded one."
+
+
+@cache
+def _worst_misprint() -> tuple[float, float]:
+    """The largest difference in Table 4's rows for 5 to 7 players, and its standard error."""
+    gap, p = max(
+        (abs(paper.value(f"table_4/{n}/{seat}") - p), p)
+        for n in (5, 6, 7)
+        for seat, p in solve(Game(n)).win_probability.items()
+    )
+    return gap, sqrt(p * (1 - p) / paper.GAMES)
+
+
+@_problem("3.5")
+def _misprint(game: Game, seed: int) -> _Cases:
+    gap, error = _worst_misprint()
+    yield (gap - 0.0005) / error, "Score every seat in all three rows, and take the largest score."
+    yield gap / error, "First take off what rounding to three decimals could explain."
+    yield (gap - 0.001) / error, "Rounding moves a value by at most half a unit in the last place."
+    for difference in (gap, gap - 0.0005):
+        yield difference, "That is a difference in probability. Express it in standard errors."
+
+
+@_problem("3.6")
+def _modified_spread(game: Game, seed: int) -> _Cases:
+    before = float(np.ptp(_solved(game).win_probability))
+    after = float(np.ptp(_solved(replace(game, modified_start=True)).win_probability))
+    yield after, "Keep your own stacks, dice and faces, and change only modified_start."
+    yield before, "That is the spread under the ordinary start."
+    yield abs(before - after), "That is the change in the spread."
+    yield -after, "Take the worst seat from the best."
+
+
+def answers(game: Game, seed: int) -> dict[str, float]:
+    """The right answer to every computed problem."""
+    return {number: next(problem(game, seed))[0] for number, problem in PROBLEMS.items()}
