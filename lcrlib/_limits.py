@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 
 MAX_PLAYERS = 10_000
-MAX_CHIPS = 32_000  # in all; the simulator holds a stack in a signed 16-bit integer
+MAX_CHIPS = 32_000  # in all; stacks are held in 16-bit integers
 MAX_DICE = 12
 MAX_SIDES = 120
 MAX_GAMES = 10**15

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lcrlib._limits import require_memory
+from lcrlib._progress import progress
 from lcrlib._results import seat_index
 from lcrlib._rules import Game, State, after_roll, faces_at, first_state
-from lcrlib._simulate import seed_from
+from lcrlib._simulate import rough_turns, seed_from
 
 
 def play(game: Game, *, rng: Any = None, start: State | None = None) -> pd.DataFrame:
@@ -37,15 +39,22 @@ def play(game: Game, *, rng: Any = None, start: State | None = None) -> pd.DataF
     2        2    C        0        0        1       2
     """
     state, generator = first_state(game, start), np.random.default_rng(seed_from(rng))
-    dealt, rows = sum(game.stacks), []
-    while not state.winner:
-        seat, faces = state.seat, faces_at(game, state)
-        sides = generator.integers(len(faces), size=min(state.chips[seat - 1], game.max_dice))
-        roll = "".join(faces[side] for side in sides)
-        state = after_roll(state, *map(roll.count, "LCR"))
-        rows.append((seat, roll, *state.chips, dealt - sum(state.chips)))
-    columns = ["seat", "roll", *(f"chips_{seat}" for seat in seat_index(game.players)), "center"]
-    return pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="turn"), columns)
+    turns = 0 if state.winner else int(rough_turns(game, state))
+    require_memory("play", turns, turns * (24 * game.players + 200))
+    rolls, stacks = [], []
+    with progress("Playing", sum(state.chips)) as advance:
+        while not state.winner:
+            seat, faces = state.seat, faces_at(game, state)
+            sides = generator.integers(len(faces), size=min(state.chips[seat - 1], game.max_dice))
+            roll = "".join(faces[side] for side in sides)
+            state = after_roll(state, *map(roll.count, "LCR"))
+            rolls.append((seat, roll))
+            stacks.append(np.array(state.chips))
+            advance(roll.count("C"))
+    index = pd.RangeIndex(1, len(rolls) + 1, name="turn")
+    chips = pd.DataFrame(np.reshape(stacks, (-1, game.players)), index, seat_index(game.players))
+    trace = pd.DataFrame(rolls, index, ["seat", "roll"]).join(chips.add_prefix("chips_"))
+    return trace.assign(center=sum(game.stacks) - chips.sum(axis=1))
 
 
 def simulate_chips(

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from itertools import islice
@@ -21,8 +21,8 @@ from lcrlib._results import Simulation, by_seat
 from lcrlib._rules import Game, Opening, State, first_state, view_of
 
 # Changing the first two changes which games a seed gives.
-_CHUNK_TURNS = 2**26
-_CHUNK_GAMES = (2**10, 2**19)  # fewest, most
+_CHUNK_TURNS = 2**28
+_CHUNK_GAMES = (2**11, 2**19)  # fewest, most
 _TURNS_PER_CALL = 2**14  # in every lane, between looks at the stop signal
 _IN_FLIGHT = 64  # on a caller's executor, whose size cannot be asked for
 
@@ -64,10 +64,11 @@ def _play_chunk(
     game: Game, state: State, games: int, seed: int, index: int, stop: Event | None
 ) -> _Tally | None:
     """Play one chunk, or return None if `stop` is set first."""
-    stacks = np.array(view_of(state), np.int16)
+    narrow = np.min_scalar_type(max(sum(state.chips), game.players))
+    stacks = np.array(view_of(state), narrow)
     dice = _lockstep.dice_for(game.faces, game.max_dice)
-    entropy = np.random.SeedSequence(seed, spawn_key=(index,))
-    lanes = _lockstep.make_lanes(game.players, games, entropy)
+    lanes = _lockstep.make_lanes(stacks, games)
+    cup = _lockstep.make_cup(dice, lanes, np.random.SeedSequence(seed, spawn_key=(index,)))
     wins, lengths, rolls = (np.zeros(size, np.int64) for size in (game.players, games, 1))
     done, now, step = 0, 0, _TURNS_PER_CALL // game.players
     modified = isinstance(state, Opening)
@@ -75,7 +76,7 @@ def _play_chunk(
         if stop and stop.is_set():
             return None
         done = _lockstep.play_rounds(
-            lanes, dice, stacks, modified, (now, now + step), done, wins, lengths, rolls
+            lanes, cup, dice, stacks, modified, (now, now + step), done, wins, lengths, rolls
         )
         now += step
     shortest = lengths.min()
@@ -91,11 +92,11 @@ def _cores() -> int:
 
 def _tallies(
     game: Game, state: State, games: int, seed: int, workers: int | None, executor: Executor | None
-) -> Iterator[_Tally]:
-    """Yield each chunk's tally as it comes in, with a bounded number of chunks in flight."""
+) -> Generator[list[_Tally], None, None]:
+    """Several times a second, yield the tallies that have come in. Few chunks are in flight."""
     if state.winner:
         wins = games * (np.array(state.chips, np.int64) > 0)
-        yield _Tally(games, wins, 0, np.array([0]), np.array([games]))
+        yield [_Tally(games, wins, 0, np.array([0]), np.array([games]))]
         return
     # A power of two, so that the last bit of a logarithm cannot change the chunks.
     size = int(np.clip(_CHUNK_TURNS >> int(rough_turns(game, state)).bit_length(), *_CHUNK_GAMES))
@@ -114,9 +115,9 @@ def _tallies(
                 flying.add(executor.submit(_play_chunk, game, state, count, seed, index, stop))
             if not flying:
                 return
-            # The timeout lets Ctrl-C through on Windows.
+            # The timeout keeps the progress bar alive, and lets Ctrl-C through on Windows.
             ready, flying = wait(flying, timeout=0.2, return_when=FIRST_COMPLETED)
-            yield from (future.result() for future in ready)
+            yield [future.result() for future in ready]
 
 
 def simulate(
@@ -168,13 +169,14 @@ def simulate(
     wins, rolls, lengths = np.zeros(game.players, np.int64), 0, Counter[int]()
     with (
         progress("Simulating", games) as advance,
-        closing(_tallies(game, state, games, seed, workers, executor)) as tallies,  # type: ignore[type-var]
+        closing(_tallies(game, state, games, seed, workers, executor)) as batches,
     ):
-        for tally in tallies:
-            wins += tally.wins
-            rolls += tally.rolls
-            lengths.update(dict(zip(tally.turns.tolist(), tally.counts.tolist(), strict=True)))
-            advance(tally.games)
+        for batch in batches:
+            for tally in batch:
+                wins += tally.wins
+                rolls += tally.rolls
+                lengths.update(dict(zip(tally.turns.tolist(), tally.counts.tolist(), strict=True)))
+            advance(sum(tally.games for tally in batch))
     return _summarise(game, start, seed, wins, rolls, lengths)
 
 

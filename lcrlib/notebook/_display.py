@@ -10,6 +10,8 @@ from IPython.display import display
 from lcrlib._analysis import best_and_worst
 from lcrlib._results import Simulation, Solution
 
+_DOLLAR = "<span>&#36;</span>"  # two plain dollar signs would open and close a formula
+
 # Each mark has a colour for the screen and a symbol that LaTeX has without any package.
 _MARKS = {
     "▲": ("#c9ebd9", r"$\bigtriangleup$"),
@@ -23,7 +25,7 @@ _LATEX |= {"±": r"$\pm$", "—": "---", **{sign: f"\\{sign}" for sign in "_%&#$
 
 def say(text: str) -> None:
     """Show a computed sentence as Markdown."""
-    display({"text/markdown": text, "text/plain": text}, raw=True)
+    display({"text/markdown": text, "text/plain": text.replace(_DOLLAR, "$")}, raw=True)
 
 
 def dollars(amount: float) -> str:
@@ -32,9 +34,9 @@ def dollars(amount: float) -> str:
     Examples
     --------
     >>> dollars(-1.173)
-    '−<span>$</span>1.17'
+    '−<span>&#36;</span>1.17'
     """
-    return f"{'−' if round(amount, 2) < 0 else ''}<span>$</span>{abs(amount):,.2f}"
+    return f"{'−' if round(amount, 2) < 0 else ''}{_DOLLAR}{abs(amount):,.2f}"
 
 
 def seat_list(seats: Iterable[int]) -> str:
@@ -109,7 +111,7 @@ def show(table: pd.DataFrame | pd.Series, *, digits: int = 4) -> None:
     def cell(text: str, tag: str) -> str:
         colours = [colour for mark, (colour, _) in _MARKS.items() if mark in text and tag == "td"]
         style = f' style="background:{colours[-1]};color:#000"' if colours else ""
-        return f"<{tag}{style}>{escape(text).replace('$', '<span>$</span>')}</{tag}>"
+        return f"<{tag}{style}>{escape(text).replace('$', _DOLLAR)}</{tag}>"
 
     top = "".join(cell(text, "th") for text in heading)
     body = "".join(

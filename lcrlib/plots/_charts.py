@@ -89,17 +89,15 @@ def game_length(lengths: pd.Series, *, ax: Axes | None = None) -> Axes:
 def _heat_map(chips: pd.DataFrame, ax: Axes, label: str, whole: bool) -> None:
     turns, players = chips.shape
     extent = (0.5, turns + 0.5, players + 0.5, 0.5)
-    image = ax.imshow(
-        chips.T, cmap="Blues", vmin=0, aspect="auto", extent=extent, interpolation="nearest"
-    )
+    image = ax.imshow(chips.T, cmap="Blues", aspect="auto", extent=extent, interpolation="nearest")
     ticks = MaxNLocator(integer=whole)
     ax.figure.colorbar(image, ax=ax, label=label, ticks=ticks)
-    if turns <= (60 if whole else 20) and players <= 16:
-        dark = 0.6 * chips.to_numpy().max()
+    if turns <= (90 if whole else 20) and players <= 16:
+        size, dark = min(8, 480 / turns), np.dot(image.get_clim(), [0.4, 0.6])
         for (turn, seat), held in np.ndenumerate(chips.to_numpy()):
             text = f"{held or ''}" if whole else f"{held:.1f}"
             colour = "white" if held > dark else "black"
-            ax.text(turn + 1, seat + 1, text, ha="center", va="center", size=7, color=colour)
+            ax.text(turn + 1, seat + 1, text, ha="center", va="center", size=size, color=colour)
     ax.set(xlabel="Turn", ylabel="Seat")
     whole_ticks(ax.xaxis, turns)
     whole_ticks(ax.yaxis, players)

@@ -1,0 +1,78 @@
+"""What the engines are measured against: a plain numba loop, and the Storm model checker."""
+
+import tempfile
+from pathlib import Path
+
+import numba
+import numpy as np
+
+import lcrlib as lcr
+
+
+@numba.njit
+def _plain_loop(
+    stacks: np.ndarray, max_dice: int, edges: np.ndarray, games: int, rng: np.random.Generator
+) -> tuple[np.ndarray, int]:
+    players, turns = len(stacks), 0
+    wins, chips = np.zeros(players, np.int64), stacks.copy()
+    for _ in range(games):
+        chips[:] = stacks
+        holders, seat = np.count_nonzero(stacks), 0
+        while holders > 1:
+            following = seat + 1 if seat + 1 < players else 0
+            for _ in range(min(chips[seat], max_dice)):
+                face = rng.random()
+                if face < edges[2]:
+                    chips[seat] -= 1
+                    holders -= chips[seat] == 0
+                    if face < edges[1]:
+                        neighbour = seat - 1 if face < edges[0] else following
+                        holders += chips[neighbour] == 0
+                        chips[neighbour] += 1
+            seat, turns = following, turns + 1
+        wins[chips.argmax()] += 1
+    return wins, turns
+
+
+def plain_loop(game: lcr.Game, games: int) -> int:
+    """Play one game at a time, with one `Generator.random()` per die. Return the turns played."""
+    edges = np.cumsum([game.faces.count(face) for face in "LRC"]) / len(game.faces)
+    rng = np.random.default_rng(1)
+    return _plain_loop(np.array(game.stacks), game.max_dice, edges, games, rng)[1]
+
+
+def _prism_model(game: lcr.Game) -> str:
+    n, total = game.players, sum(game.stacks)
+    lines = ["dtmc", f"formula total = {'+'.join(f'c{i}' for i in range(n))};"]
+    lines += [f"formula over = max({','.join(f'c{i}' for i in range(n))}) = total;", "module lcr"]
+    lines += [f"c{i}: [0..{total}] init {stack};" for i, stack in enumerate(game.stacks)]
+    lines += [f"seat: [0..{n - 1}] init 0;", "[] over -> true;"]
+    for i in range(n):
+        left, right = (i - 1) % n, (i + 1) % n
+        for dice in range(game.max_dice + 1):
+            moves = [
+                f"{roll.probability}: (c{i}'=c{i}-{dice - roll.hold}) & (seat'={right})"
+                f" & (c{left}'=c{left}+{roll.left}) & (c{right}'=c{right}+{roll.right})"
+                for roll in lcr.roll_outcomes(game, dice=dice).itertuples()
+            ]
+            guard = f"!over & seat={i} & min(c{i},{game.max_dice})={dice}"
+            lines.append(f"[] {guard} -> {' + '.join(moves)};")
+    lines += ["endmodule", 'rewards "turns" !over: 1; endrewards', 'label "over" = over;']
+    return "\n".join(lines + [f'label "won{i}" = over & c{i}>0;' for i in range(n)])
+
+
+def storm(game: lcr.Game) -> list[float]:
+    """Each seat's win probability and then the mean turns, with Storm's default settings."""
+    import stormpy
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "game.prism")
+        path.write_text(_prism_model(game), encoding="ascii")
+        program = stormpy.parse_prism_program(str(path))
+    queries = [f'P=? [F "won{i}"]' for i in range(game.players)] + ['R{"turns"}=? [F "over"]']
+    properties = stormpy.parse_properties(";".join(queries), program)
+    model = stormpy.build_model(program, properties)
+    return [
+        stormpy.model_checking(model, query, only_initial_states=True).at(model.initial_states[0])
+        for query in properties
+    ]

@@ -1,0 +1,95 @@
+"""The command line, and the package as it is installed."""
+
+import json
+import os
+import sys
+import zipfile
+
+import nbformat
+import pytest
+from support import NOTEBOOKS, ROOT, contents, python
+
+import lcrlib
+from lcrlib._cli import main
+
+
+def test_help_and_version_load_nothing_heavy():
+    done = python("-X", "importtime", "-m", "lcrlib", "--version")
+    assert done.stdout.strip() == f"lcrlib {lcrlib.__version__}"
+    assert not [name for name in ("numpy", "numba", "pandas") if name in done.stderr]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--games", "1e5"], "--games needs --output"),
+        (["--games", "2.5", "--output", "new"], "--games must be a whole number"),
+        (["--games", "1e5", "--output", "kept"], "holds the paper's own results"),
+        (["--output", "kept/manifest.json"], "must be a folder"),
+    ],
+)
+def test_reproduce_refuses(arguments, message, tmp_path, monkeypatch, capsys):
+    (tmp_path / "kept").mkdir()
+    (tmp_path / "kept/manifest.json").write_bytes((ROOT / "figures/manifest.json").read_bytes())
+    before = contents(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    assert main(["reproduce", *arguments]) == 1
+    assert message in capsys.readouterr().err
+    assert contents(tmp_path) == before
+
+
+def test_copying_the_notebooks_spares_edited_ones(tmp_path, capsys):
+    copy, name = ["notebooks", str(tmp_path)], "04_best_seat.ipynb"
+    assert main(copy) == main(copy) == 0
+    assert (tmp_path / "parameters/no_dots.yaml").exists()
+    (tmp_path / name).write_text("my work")
+    assert main(copy) == 1
+    assert name in capsys.readouterr().err
+    assert (tmp_path / name).read_text() == "my work"
+    assert main([*copy, "--force"]) == 0
+    assert (tmp_path / name).read_bytes() == (NOTEBOOKS / name).read_bytes()
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """The built wheel, unpacked outside the checkout, and an environment that imports it."""
+    built = python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    assert built.returncode == 0, built.stderr
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    return {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
+
+
+def test_the_wheel_reproduces_the_paper_on_its_own_interpreter(installed, tmp_path):
+    decoy = tmp_path / "jupyter/kernels/python3"
+    decoy.mkdir(parents=True)
+    spec = {"argv": [sys.executable, "-c", "1/0"], "display_name": "decoy", "language": "python"}
+    (decoy / "kernel.json").write_text(json.dumps(spec))
+    hostile = {"JUPYTER_PATH": str(tmp_path / "jupyter"), "MPLBACKEND": "Agg"}
+    committed = contents(ROOT / "figures"), contents(NOTEBOOKS)
+
+    command = ["-m", "lcrlib", "reproduce", "--games", "1e5", "--output", "é 1"]
+    done = python(*command, cwd=tmp_path, env=installed | hostile | {"PYTHONUTF8": "1"})
+    assert done.returncode == 0, done.stderr
+    assert "12 table cells" in done.stdout.splitlines()[-1]
+    made = contents(tmp_path / "é 1")
+    assert {name for name in made if not name.startswith("executed/")} == set(committed[0])
+    assert json.loads(made["manifest.json"])["notebooks"]["05_fifty_players"]["games"] == 10**5
+    assert made["table_5.csv"] == committed[0]["table_5.csv"]
+    executed = nbformat.reads(made["executed/05_fifty_players.ipynb"].decode(), 4)
+    assert any(
+        "image/png" in o.get("data", {}) for c in executed.cells for o in c.get("outputs", [])
+    )
+    assert (contents(ROOT / "figures"), contents(NOTEBOOKS)) == committed
+
+
+def test_simulation_needs_no_writable_folder(installed, tmp_path):
+    # Files in the place of the cache folders stop even root from writing there.
+    for blocked in ("site/lcrlib/__pycache__", "home"):
+        (tmp_path / blocked).touch()
+    homes = ["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "NUMBA_CACHE_DIR"]
+    code = "import lcrlib as l; print(l.__file__, l.simulate(l.Game(3), games=99).wins.sum())"
+    done = python(
+        "-c", code, cwd=tmp_path, env=installed | dict.fromkeys(homes, str(tmp_path / "home"))
+    )
+    assert done.stdout.strip() == f"{tmp_path / 'site/lcrlib/__init__.py'} 99", done.stderr

@@ -1,0 +1,54 @@
+"""The simulator's dice, checked exhaustively, and its generator, checked against NumPy."""
+
+from collections import Counter
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from lcrlib import _lockstep
+from lcrlib._rules import roll_table
+
+
+def make_cup(dice, width, seed):
+    return _lockstep.make_cup(dice, _lockstep.make_lanes(np.ones(2, width), 2048), seed)
+
+
+def test_every_stream_is_numpys_sfc64():
+    seed = np.random.SeedSequence(7)
+    cup = make_cup(_lockstep.dice_for("LCR", 3), np.uint8, seed)
+    generators = [np.random.SFC64(seed)]  # the first stream is seeded just as NumPy seeds its own
+    for column in cup.streams.T[1:]:
+        generator = np.random.SFC64()
+        generator.state = {**generator.state, "state": {"state": column.copy()}}
+        generators.append(generator)
+    for _ in range(50):
+        _lockstep.generate(cup.streams, cup.raw)
+        assert ([generator.random_raw(4) for generator in generators] == cup.raw.T).all()
+    assert len(set(cup.raw[0])) == len(generators)
+
+
+@pytest.mark.parametrize(
+    "faces", ["LCRHHH", "LLLCRHH", "C", "LC", "RRCC", "LCRH", "C" + "R" * 12, "LCR" + "H" * 116]
+)
+@pytest.mark.parametrize("width", [np.uint8, np.uint16])
+def test_dice_are_exactly_fair_over_all_words(faces, width):
+    dice = _lockstep.dice_for(faces, 3)
+    cup = make_cup(dice, width, np.random.SeedSequence(1))
+    kept, replacements, sides = [], [], []
+    for words in np.arange(2**16).reshape(-1, len(cup.words)):
+        cup.words[:] = words
+        _lockstep.redraw_biased(cup, dice)
+        _lockstep.split_words(cup, dice)
+        same = cup.words == words
+        kept += words[same].tolist()
+        replacements += cup.words[~same].tolist()
+        sides.append(cup.sides[:, same])
+    assert len(replacements) == dice.biased
+    assert set(replacements) <= set(kept)
+    throws, times = np.unique(np.hstack(sides), axis=1, return_counts=True)
+    assert times.tolist() == [len(kept) // dice.throws] * dice.throws
+    for thrown in range(dice.per_word + 1):
+        found = Counter(_lockstep.read_dice(throws, i, thrown, dice) for i in range(dice.throws))
+        fair = {(r.left, r.right, r.center): r.probability for r in roll_table(faces, thrown)}
+        assert {roll: Fraction(count, dice.throws) for roll, count in found.items()} == fair

@@ -1,0 +1,60 @@
+"""Progress bars and Ctrl-C. The work here would take hours, so any exit shows that it stopped."""
+
+import os
+import queue
+import signal
+import subprocess
+import sys
+
+import pytest
+from jupyter_client.manager import start_new_kernel
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
+@pytest.mark.parametrize(
+    "call",
+    [
+        "simulate(Game(50), games=10**12)",
+        "simulate(Game(10_000, faces='C' + 'H' * 119), games=10**12)",
+        "solve(Game(3, chips=400))",
+        "length_distribution(Game(3, chips=100, faces='LRC' + 'H' * 100))",
+    ],
+)
+def test_a_terminal_shows_a_bar_and_ctrl_c_stops_the_work(call):
+    import pty
+    import termios
+
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 80))
+    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [sys.executable, "-c", f"{listen}; from lcrlib import *; {call}"]
+    with subprocess.Popen(command, stderr=terminal) as process, os.fdopen(screen, "rb", 0) as shown:
+        os.close(terminal)
+        try:
+            text = b""
+            while b"%|" not in text:
+                text += shown.read(1024)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=60) == -signal.SIGINT
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("watched", [True, False])
+def test_a_notebook_shows_a_bar_only_to_a_person_and_keeps_none(watched):
+    manager, client = start_new_kernel()
+    code = "import lcrlib._progress as p, lcrlib; p._DELAY = 0; _ = lcrlib.solve(lcrlib.Game(3))"
+    messages = queue.SimpleQueue()
+    try:
+        reply = client.execute_interactive(code, allow_stdin=watched, output_hook=messages.put)
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+    assert reply["content"]["status"] == "ok"
+    received = [messages.get() for _ in range(messages.qsize())]
+    outputs = [m["content"] for m in received if m["msg_type"] not in ("status", "execute_input")]
+    if watched:
+        assert "<progress" in outputs[0]["data"]["text/html"]
+        assert outputs[-1]["data"] == {}
+    else:
+        assert outputs == []

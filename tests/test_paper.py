@@ -1,0 +1,88 @@
+"""The verdicts, and whether the committed results are those of the committed notebooks."""
+
+import base64
+import json
+
+import nbformat
+import pandas as pd
+import pytest
+from support import NOTEBOOKS, ROOT
+
+from lcrlib import paper
+from lcrlib._reproduce import gather_checks, summary
+from lcrlib.notebook._parameters import SAVING, understand
+from lcrlib.notebook._run import csv_bytes, fingerprint
+
+FIGURES = ROOT / "figures"
+MANIFEST = json.loads((FIGURES / "manifest.json").read_bytes())
+CHECKS = pd.read_csv(FIGURES / "paper_check.csv", dtype=str, keep_default_na=False, index_col="key")
+
+
+@pytest.mark.parametrize(
+    ("key", "ours", "verdict"),
+    [
+        ("table_1/3/states", 657, "agrees"),
+        ("table_1/3/states", 657.4, "UNEXPECTED"),
+        ("table_4/3/1", 0.30749, "agrees"),
+        ("table_4/3/1", 0.30751, "UNEXPECTED"),
+        ("table_4/3/1", float("nan"), "UNEXPECTED"),
+        ("table_4/5/1", 0.19475, "agrees"),
+        ("table_4/5/1", 0.19485, "UNEXPECTED"),
+        ("table_4/7/2", 0.1376, "erratum"),
+        ("table_4/7/2", 0.139, "UNEXPECTED"),
+        ("money/best", 1.17, "loose"),
+        ("money/best", 2.5, "UNEXPECTED"),
+        ("fifty/first", (True, ""), "agrees"),
+        ("fifty/first", (None, ""), "undecided"),
+        ("fifty/first", (False, ""), "UNEXPECTED"),
+    ],
+)
+def test_verdicts(key, ours, verdict):
+    assert paper.compare({key: ours}, stderr={key: 1e-4}).verdict[key] == verdict
+
+
+def test_every_printed_value_is_judged_and_twelve_cells_are_wrong():
+    assert CHECKS.printed.to_dict() == paper.printed_values().printed.to_dict()
+    assert set(CHECKS.verdict) == {"agrees", "erratum", "loose"}
+    assert "12 table cells" in summary(CHECKS)
+
+
+def test_an_unchecked_value_fails_the_run():
+    with pytest.raises(RuntimeError, match="1 printed values were not checked"):
+        gather_checks({"all": CHECKS.reset_index().to_dict("records")[1:]})
+
+
+def test_the_errata_page_has_every_wrong_cell():
+    page = (ROOT / "docs/errata.md").read_text("utf-8").splitlines()
+    for check in CHECKS[CHECKS.verdict == "erratum"].itertuples():
+        assert any(f"| {check.printed} | {float(check.ours):.4f} |" in line for line in page), check
+
+
+def test_figures_holds_just_what_the_manifest_lists():
+    assert MANIFEST["paper_scale"]
+    listed = {*MANIFEST["files"], "manifest.json", "paper_check.csv"}
+    assert {path.name for path in FIGURES.glob("[!.]*")} == listed
+
+
+@pytest.mark.parametrize("name", SAVING)
+def test_figures_is_not_stale(name):
+    """nbval holds each notebook's stored digests to a fresh run; this holds figures/ to them."""
+    cells = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4).cells
+    outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
+    (digests,) = (data["text/plain"] for data in outputs if "Digests" in data.get("text/html", ""))
+    files = {
+        f: (FIGURES / f).read_bytes() for f, maker in MANIFEST["files"].items() if maker == name
+    }
+    texts = {file: content for file, content in files.items() if file.endswith((".csv", ".tex"))}
+    if len(checks := CHECKS[CHECKS.notebook == name]):
+        texts["paper_check.csv"] = csv_bytes(checks.drop(columns="notebook"))
+    stored = {file: digest for digest, file in map(str.split, digests.splitlines())}
+    assert {file: fingerprint(content) for file, content in texts.items()} == stored
+
+    shown = [base64.b64decode(data["image/png"]) for data in outputs if "image/png" in data]
+    assert [file for file in files if file.endswith(".png") and files[file] not in shown] == []
+
+    defaults = {}
+    exec(next(c.source for c in cells if "parameters" in c.metadata.get("tags", [])), defaults)
+    values = json.loads(json.dumps(understand(name, defaults).values))
+    assert values == {**MANIFEST["notebooks"][name], "output_dir": ""}

@@ -1,0 +1,44 @@
+import matplotlib.pyplot as plt
+import pytest
+from matplotlib.figure import Figure
+from pytest import approx
+
+import lcrlib as lcr
+from lcrlib import Game, State, plots
+
+DRAW = {
+    "chain_graph": lambda ax: plots.chain_graph(Game(2, chips=1, modified_start=True), ax=ax),
+    "chip_wave": lambda ax: plots.chip_wave(lcr.expected_chips(Game(3)), ax=ax),
+    "game_length": lambda ax: plots.game_length(
+        lcr.simulate(Game(3), games=1).length_counts, ax=ax
+    ),
+    "game_trace": lambda ax: plots.game_trace(lcr.play(Game(30), rng=1), ax=ax),
+    "outcomes": lambda ax: plots.outcomes(Game(3), State((0, 3, 0)), ax=ax),
+    "round_table": lambda ax: plots.round_table(Game(12), State((3,) * 12), ax=ax),
+    "win_probability": lambda ax: plots.win_probability(lcr.solve_rational(Game(2)), ax=ax),
+}
+
+
+@pytest.mark.parametrize("name", plots.__all__)
+def test_a_plot_draws_on_the_given_axes_and_nowhere_else(name):
+    ax, settings = Figure().subplots(), dict(plt.rcParams)
+    assert DRAW[name](ax) is ax
+    assert ax.has_data()
+    assert (plt.get_fignums(), dict(plt.rcParams)) == ([], settings)
+
+
+def test_error_bars_reach_two_standard_errors():
+    result = lcr.simulate(Game(3), games=1000, rng=1)
+    line, _, (bars,) = plots.win_probability(result).containers[0]
+    assert list(line.get_ydata()) == result.win_probability.tolist()
+    assert [top[1] - low[1] for low, top in bars.get_segments()] == approx(
+        list(4 * result.win_stderr)
+    )
+
+
+@pytest.mark.parametrize("state", [State((2, 3, 1), 1), State((4, 0, 1), 1), State((4, 0, 1), 2)])
+def test_the_diagram_pairs_each_state_with_its_probability(state):
+    ax = plots.outcomes(Game(3), state, probabilities=True)
+    hub, *texts = (text.get_text() for text in ax.texts)
+    following = {str(s): str(p) for s, p in lcr.transitions(Game(3), state).items()}
+    assert (hub, dict(zip(texts[::2], texts[1::2], strict=True))) == (str(state), following)
