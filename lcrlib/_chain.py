@@ -128,11 +128,13 @@ def build_chain(game: Game) -> Chain:
     require_memory("build_chain", size, need)
 
     transient, absorbing = [start], []
-    for state in enumerate_states(game):
-        if state.winner:
-            absorbing.append(state)
-        elif state != start:
-            transient.append(state)
+    with progress("Listing states", size) as advance:
+        for state in enumerate_states(game):
+            if state.winner:
+                absorbing.append(state)
+            elif state != start:
+                transient.append(state)
+            advance(1)
     states = transient + absorbing
     chips = np.array([state.chips for state in states], np.int32)
     roller = np.array([state.seat - 1 for state in states])

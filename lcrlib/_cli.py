@@ -49,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
         description="A companion to Richeson and Richeson's paper on Left, Center, Right.",
     )
     parser.add_argument("--version", action="version", version=f"lcrlib {__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(required=True, title="commands")
 
     def command(name: str, text: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=text, description=text, allow_abbrev=False)

@@ -1,5 +1,6 @@
 """The exact solver: winners, mean and variance, one layer of chips at a time from the top."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from math import fsum
 
@@ -49,14 +50,23 @@ class _Totals:
     unplayed: list[float] = field(default_factory=list)
 
 
-def _solve_layer(chances: np.ndarray, layer: _Layer, below: list[_Layer], totals: _Totals) -> None:
+def _solve_layer(
+    chances: np.ndarray,
+    layer: _Layer,
+    below: list[_Layer],
+    totals: _Totals,
+    advance: Callable[[float], object],
+) -> None:
     """Find the expected visits to each state of a layer, and send on what leaves it."""
     here, inflow = layer.layout, layer.inflow
     players, size = inflow.shape
-    spare = np.empty(size)
+    spare, unreported = np.empty(size), float(players * size)
 
     def turn(mass: np.ndarray, arriving: np.ndarray | float = 0.0) -> np.ndarray:
         """Play the rolls without a C, in place. Return the games that are over, and remove them."""
+        nonlocal unreported
+        advance(unreported / 100)  # the number of turns is not known in advance
+        unreported *= 0.99
         spare[:] = mass
         mass[:] = arriving
         _layers.add_turn(chances, here, spare, here, mass)
@@ -99,6 +109,7 @@ def _solve_layer(chances: np.ndarray, layer: _Layer, below: list[_Layer], totals
     totals.turn_numbers.append(visits.sum() - totals.turns[-1])
     for lower in below:
         _layers.add_turn(chances, here, visits, lower.layout, lower.timed)
+    advance(unreported)
 
 
 def solve(game: Game, *, start: State | None = None) -> Solution:
@@ -154,9 +165,8 @@ def solve(game: Game, *, start: State | None = None) -> Solution:
             layers[total].timed[view] = chance * turn_number
         for total in range(top, 0, -1):
             lower = range(total - 1, 0, -1)[: game.max_dice]
-            _solve_layer(chances, layer(total), [layer(chips) for chips in lower], totals)
+            _solve_layer(chances, layer(total), [layer(chips) for chips in lower], totals, advance)
             del layers[total]
-            advance(players * layer_size(players, total))
 
     mean = fsum(totals.turns)
     return Solution(

@@ -36,7 +36,8 @@ def execute(source: Path, parameters: dict[str, Any]) -> NotebookNode:
     try:
         done = papermill.execute_notebook(
             source, None, parameters, kernel_name="python3", progress_bar=bar,
-            kernel_manager_class=_OwnKernel, extra_arguments=["--log-level=ERROR"],
+            kernel_manager_class=_OwnKernel, shutdown_kernel="immediate",
+            extra_arguments=["--log-level=ERROR"],
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
         raise RuntimeError(f"{source.name} failed: {error.ename}: {error.evalue}") from None

@@ -51,7 +51,7 @@ def progress(label: str, total: float) -> Iterator[Callable[[float], Any]]:
     else:
         bar = tqdm(
             desc=label,
-            total=total,
+            total=total * (1 + 1e-9),  # tqdm warns if rounding takes it past the end
             bar_format=_FORMAT,
             delay=_DELAY,
             leave=False,

@@ -33,6 +33,8 @@ def test_typical_mistakes_get_their_own_hints():
         ("1.1", comb(11, 3) - 1, "whose turn"),
         ("1.2", 4**3, "order"),
         ("1.3", 0.2**2 * 0.1 * 0.4, "one ordering"),
+        ("1.3", 100 * 12 * 0.2**2 * 0.1 * 0.4, "percentage"),
+        ("3.1", sqrt(p * (1 - p) / 10_000), "exact p"),
         ("1.4", 1 - 0.8**2, "direction"),
         ("1.5", lcr.count_states(GAME), "never occur"),
         ("1.6", 3 * 3 * 8, "every finished state"),

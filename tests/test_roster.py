@@ -34,6 +34,8 @@ def read(tmp_path):
         CLEAN + "Total: 3\n",
         unicodedata.normalize("NFD", CLEAN),
         "Probability 101, autumn\n\n" + CLEAN,
+        f"```\n{CLEAN}```\n",
+        CLEAN.replace("Lee", "L\0ee"),
         SPLIT,
         "sep=;\n" + SPLIT,
         "Name:;Probability 101\n" + SPLIT,
@@ -51,8 +53,12 @@ def test_last_comma_first_is_the_same_person(read):
         assert [s.identity for s in read(content)] == [Student("Ann Lee").identity]
 
 
+def test_an_id_may_begin_with_a_hash(read):
+    assert read("OrgDefinedId,Last Name,First Name\n#12,Lee,Ann\n") == [("Ann Lee", "#12")]
+
+
 def test_ids_part_namesakes_and_merge_repeats(read):
-    assert read("Name,ID\n李明,007\n李明,8\n李明,007\n") == [("李明", "007"), ("李明", "8")]
+    assert read("Name,ID\n李明,007\n李明,8.0\n李明,007\n") == [("李明", "007"), ("李明", "8")]
 
 
 @pytest.mark.parametrize(

@@ -28,9 +28,9 @@ def _objection(problem: str, answer: Any, game: Game, seed: int) -> str | None:
     if isinstance(answer, np.ndarray) and answer.size == 1:
         answer = answer.item()
     if answer is None or answer is ... or (isinstance(answer, str) and not answer.strip()):
-        return "no answer yet. Replace the ... in the cell above, and run it."
+        return "no answer yet. Give the variable in the cell above a value, and run that cell."
     if isinstance(answer, bool) or not isinstance(answer, Real):
-        return f"the answer should be a single number, not this {type(answer).__name__}."
+        return f"the answer should be a single number, not a whole {type(answer).__name__}."
     if isnan(answer):
         return "the answer is NaN. Look for 0/0, or the root of a negative number."
     cases = PROBLEMS[problem](game, seed)
@@ -40,7 +40,9 @@ def _objection(problem: str, answer: Any, game: Game, seed: int) -> str | None:
     for mistake, hint in cases:
         if _matches(float(answer), mistake):
             return f"not yet. {hint}"
-    if not isinstance(right, int) and isclose(answer, right, rel_tol=0.01):
+    if _matches(float(answer) / 100, right) and right < 1:
+        return "not yet. Give a number between 0 and 1, not a percentage."
+    if not isinstance(right, int) and isclose(answer, right, rel_tol=0.02):
         return "not yet. If you rounded on the way, keep at least four significant digits."
     return f"not yet. {advice}"
 

@@ -100,6 +100,7 @@ def _reached(game: Game, seed: int) -> _Cases:
     yield len(states), "Keep a set of states seen, and a list of those still to be followed."
     yield count_states(game), "That is every state. Some never occur."
     yield count_states(game) - len(states), "That is the number that cannot be reached."
+    yield len(states) - 1, "Have you counted the start?"
     yield sum(not state.winner for state in states), "Finished games are states too."
     yield len({state.chips for state in states}), "The same stacks on another turn count again."
 
@@ -166,7 +167,7 @@ def _mean_rolls(game: Game, seed: int) -> _Cases:
 @_problem("2.6")
 def _first_wins(game: Game, seed: int) -> _Cases:
     first, *others = _solved(game).win_probability
-    yield first, "Column j of B belongs to chain.states[t + j], where t is the size of Q."
+    yield first, "Column j of B belongs to absorbing[j]. Add every column in which seat 1 wins."
     for chance in others:
         yield chance, "That is another seat's chance. Seats count from 1."
     yield 1 / game.players, "The seats are not equal."
@@ -177,14 +178,16 @@ def _first_wins(game: Game, seed: int) -> _Cases:
 def _paid_back(game: Game, seed: int) -> _Cases:
     left, _, right, _ = _die(game)
     share = left + right * (game.players == 2)
-    following = transitions(game, State(game.stacks)).items()
+    first, second, *others = game.stacks
+    second = min(second, max(1, game.max_dice - 1))  # short enough for the opening turn to matter
+    following = transitions(game, State((first, second, *others))).items()
     stacks = [(0 if state.winner else state.chips[1], float(p)) for state, p in following]
     dice = sum(min(stack, game.max_dice) * p for stack, p in stacks)
     mean = sum(stack * p for stack, p in stacks)
     yield share * dice, "Average seat 2's number of dice over the outcomes of the opening turn."
     yield right * dice, _DIRECTION
     yield dice, "That is the number of dice. Only some of them pay seat 1."
-    yield share * min(game.stacks[1], game.max_dice), "Seat 1 may pay seat 2 before it rolls."
+    yield share * second, "Seat 1 may pay seat 2 before it rolls."
     yield share * mean, "Seat 2 never throws more than max_dice."
     yield share * min(mean, game.max_dice), "Cap the dice in each outcome, and then average."
 
@@ -194,6 +197,8 @@ def _standard_error(game: Game, seed: int) -> _Cases:
     result = simulate(game, games=10_000, rng=seed)
     error = float(result.win_stderr[1])
     yield error, "Use seat 1's share of the wins in this very run, and the number of games."
+    p = _solved(game).win_probability[1]
+    yield sqrt(p * (1 - p) / 10_000), "That uses the exact p. Use the sample's own share."
     yield error**2, "That is the variance of the estimate."
     yield 2 * error, "That is the margin of a 95% interval: two standard errors."
     yield 100 * error, "That is the deviation of a single game. Averaging shrinks it."
@@ -206,6 +211,8 @@ def _games_needed(game: Game, seed: int) -> _Cases:
     p = float(_solved(game).win_probability[1])
     games = p * (1 - p) / 0.001**2
     yield 4 * games, "Set two standard errors equal to the margin, and solve for R."
+    share = simulate(game, games=10_000, rng=seed).win_probability[1]
+    yield 4e6 * share * (1 - share), "That uses the sample's share. Use the exact p."
     yield games, "That makes one standard error equal to the margin. The interval has two."
     yield 2 * games, "The factor 2 is squared along with the rest."
     yield 1.96**2 * games, "Right idea, but these problems use 2 in place of 1.96."

@@ -19,7 +19,7 @@ _HEADINGS = {
     ],
 }
 _NOT_STUDENTS = re.compile(
-    r"points possible|student, test|(grand )?totals?\b[\s\d:]*(students)?|#.*"
+    r"points possible|student, test|(grand )?totals?[\s\d:]*(students)?|# .*"
 )
 
 _Rows = list[tuple[int, list[str]]]  # each with its line number
@@ -33,7 +33,7 @@ class Student(NamedTuple):
     def identity(self) -> str:
         """The same for "LEE, Ann" as for "Ann Lee"."""
         name = " ".join(part.strip() for part in reversed(self.name.split(",", 1)))
-        return f"{name}\n{self.id}".casefold()
+        return unicodedata.normalize("NFKC", f"{name}\n{self.id}").casefold()
 
 
 def _decode(content: bytes, notes: list[str]) -> str:
@@ -43,7 +43,9 @@ def _decode(content: bytes, notes: list[str]) -> str:
         encodings = ["utf-32"]
     elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encodings = ["utf-16"]
-    elif b"\0" in content:  # UTF-16 with no mark: a plain letter has a zero byte on one side
+    elif (
+        content.count(0) > len(content) // 10
+    ):  # UTF-16 with no mark: a plain letter has a zero byte on one side
         encodings = ["utf-16-be" if content[::2].count(0) > content[1::2].count(0) else "utf-16-le"]
     else:
         encodings = ["utf-8-sig"] + ["cp1252"] * (not content.startswith(codecs.BOM_UTF8))
@@ -126,10 +128,10 @@ def _students(text: str, notes: list[str]) -> list[Student]:
         if len(parts) == 2 and "name" in columns and len(halves) == 1:
             whole, half = cells["name"], cells[next(iter(halves))]
             parts = [whole] if half in re.split(r"[\s,]+", whole) else parts
-        student = Student(" ".join(parts), cells.get("id", ""))
-        if any(_NOT_STUDENTS.fullmatch(cell.casefold()) for cell in (student.name, row[0])) or (
-            not any(student)
-        ):
+        # A spreadsheet may have turned the ID 1001 into 1001.0.
+        student = Student(" ".join(parts), cells.get("id", "").removesuffix(".0"))
+        labelled = any(_NOT_STUDENTS.fullmatch(cell.casefold()) for cell in (student.name, row[0]))
+        if labelled or not re.search(r"\w", student.identity):
             notes.append(f"Line {line} is not a student, and was skipped: {' '.join(row)[:60]}")
         elif not student.name:
             raise ValueError(f"line {line} has no name")

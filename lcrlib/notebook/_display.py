@@ -17,7 +17,6 @@ _MARKS = {
     "▲": ("#c9ebd9", r"$\bigtriangleup$"),
     "▼": ("#f8d3c5", r"$\bigtriangledown$"),
     "▶": ("#cde4f5", r"$\triangleright$"),
-    "†": ("#fbeec1", r"$\dagger$"),
 }
 _LATEX = {mark: symbol for mark, (_, symbol) in _MARKS.items()}
 _LATEX |= {"±": r"$\pm$", "—": "---", **{sign: f"\\{sign}" for sign in "_%&#$"}}

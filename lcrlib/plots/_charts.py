@@ -80,7 +80,7 @@ def game_length(lengths: pd.Series, *, ax: Axes | None = None) -> Axes:
     for name, level, line in [("median", 50, "-"), ("95th percentile", 95, "--")]:
         turns = percentile(lengths, level)
         ax.axvline(turns, color=RED, linestyle=line, label=f"{name}: {turns:,}")
-    ax.legend()
+    ax.legend(frameon=True, framealpha=0.95, edgecolor="none")
     ax.set(xlabel="Length of the game (turns)", ylabel="Probability")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return ax
