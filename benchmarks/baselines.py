@@ -73,6 +73,6 @@ def storm(game: lcr.Game) -> list[float]:
     properties = stormpy.parse_properties(";".join(queries), program)
     model = stormpy.build_model(program, properties)
     return [
-        stormpy.model_checking(model, query, only_initial_states=True).at(model.initial_states[0])
+        stormpy.model_checking(model, query, only_initial_states=True)[model.initial_states[0]]
         for query in properties
     ]

@@ -11,9 +11,10 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     The cache does not notice an edit to a callee in another file, so kernels that call each
     other share a file. Kernels work in arrays that the caller allocates, which lets numba skip
-    reference counting (`_nrt`): it would cost two atomic operations for every row taken.
+    reference counting (`_nrt`): it would cost two atomic operations for every row taken. Inlining
+    spares the copying of whole tuples of arrays at each call.
     """
-    options = {"nogil": True, "_nrt": False}
+    options = {"nogil": True, "_nrt": False, "forceinline": True}
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # a read-only install and no writable home
