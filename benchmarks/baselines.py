@@ -72,7 +72,5 @@ def storm(game: lcr.Game) -> list[float]:
     queries = [f'P=? [F "won{i}"]' for i in range(game.players)] + ['R{"turns"}=? [F "over"]']
     properties = stormpy.parse_properties(";".join(queries), program)
     model = stormpy.build_model(program, properties)
-    return [
-        stormpy.model_checking(model, query, only_initial_states=True)[model.initial_states[0]]
-        for query in properties
-    ]
+    results = (stormpy.model_checking(model, p, only_initial_states=True) for p in properties)
+    return [float(result[model.initial_states[0]]) for result in results]

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from itertools import islice
@@ -22,7 +22,7 @@ from lcrlib._rules import Game, Opening, State, first_state, view_of
 
 # Changing the first two changes which games a seed gives.
 _CHUNK_TURNS = 2**28
-_CHUNK_GAMES = (2**11, 2**19)  # fewest, most
+_CHUNK_GAMES = (2**11, 2**19)  # the range of the largest chunk
 _TURNS_PER_CALL = 2**14  # in every lane, between looks at the stop signal
 _IN_FLIGHT = 64  # on a caller's executor, whose size cannot be asked for
 
@@ -86,6 +86,16 @@ def _play_chunk(
     return _Tally(games, np.roll(wins, state.seat - 1), rolls.item(), seen + shortest, counts[seen])
 
 
+def _chunk_sizes(game: Game, state: State, games: int) -> Iterator[int]:
+    """Cut a run into equal chunks, in a way that does not depend on who will play them."""
+    # A power of two, so that the last bit of a logarithm cannot change the chunks.
+    most = int(np.clip(_CHUNK_TURNS >> int(rough_turns(game, state)).bit_length(), *_CHUNK_GAMES))
+    count = -(-games // most)
+    if count < 64:  # with so few, an odd one out would leave the other cores idle
+        count = 1 << (count - 1).bit_length()
+    return (games * (i + 1) // count - games * i // count for i in range(count))
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -98,9 +108,7 @@ def _tallies(
         wins = games * (np.array(state.chips, np.int64) > 0)
         yield [_Tally(games, wins, 0, np.array([0]), np.array([games]))]
         return
-    # A power of two, so that the last bit of a logarithm cannot change the chunks.
-    size = int(np.clip(_CHUNK_TURNS >> int(rough_turns(game, state)).bit_length(), *_CHUNK_GAMES))
-    chunks = enumerate(min(size, games - first) for first in range(0, games, size))
+    chunks = enumerate(_chunk_sizes(game, state, games))
     flying: set[Future] = set()
     with ExitStack() as cleanup:
         stop, window = None, 2 * workers if workers else _IN_FLIGHT
