@@ -1,8 +1,9 @@
-"""Running a notebook with papermill on this interpreter, and storing it in a stable form."""
+"""Running notebooks with papermill on this interpreter, and storing them in a stable form."""
 
 import logging
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,13 @@ import papermill
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
+from tqdm import tqdm
 
 from lcrlib._files import TRANSIENT, write_files
+from lcrlib._limits import cores, free_memory
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
+_MEMORY_FOR_TWO = 3e9  # bytes; each notebook may be solving eight players
 
 
 class _OwnKernel(AsyncKernelManager):
@@ -29,22 +33,48 @@ class _OwnKernel(AsyncKernelManager):
         await super().start_kernel(**{**options, "env": environment})
 
 
-def execute(source: Path, parameters: dict[str, Any]) -> NotebookNode:
-    """Run a notebook. A failing cell raises RuntimeError with the cell's own message."""
-    logging.getLogger("papermill").setLevel(logging.ERROR)
+def _execute(source: Path, parameters: dict[str, Any], kernels: list[_OwnKernel]) -> NotebookNode:
+    """Run a notebook, adding its kernel to `kernels` so that another thread can stop it."""
+
+    class Listed(_OwnKernel):
+        def __init__(self, **options: Any) -> None:
+            super().__init__(**options)
+            kernels.append(self)
+
     bar = {"desc": source.stem, "leave": False, "disable": None}
     try:
-        done = papermill.execute_notebook(
+        return papermill.execute_notebook(
             source, None, parameters, kernel_name="python3", progress_bar=bar,
-            kernel_manager_class=_OwnKernel, shutdown_kernel="immediate",
+            kernel_manager_class=Listed, shutdown_kernel="immediate",
             extra_arguments=["--log-level=ERROR"],
         )  # fmt: skip
     except papermill.PapermillExecutionError as error:
         raise RuntimeError(f"{source.name} failed: {error.ename}: {error.evalue}") from None
-    # papermill answers Ctrl-C by returning the part that it has run.
-    if any(cell.metadata.papermill.status != "completed" for cell in done.cells):
-        raise KeyboardInterrupt
-    return done
+    except RuntimeError as error:  # the kernel died
+        raise RuntimeError(f"{source.name} failed: {error}") from None
+
+
+def execute_all(jobs: dict[Path, dict[str, Any]]) -> dict[Path, NotebookNode]:
+    """Run each notebook with its parameters. A failure or Ctrl-C stops them all.
+
+    Two run at a time where there is room, since solving and drawing use only one core.
+    """
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    kernels: list[_OwnKernel] = []
+    with ThreadPoolExecutor(2 if cores() > 1 and free_memory() > _MEMORY_FOR_TWO else 1) as pool:
+        runs = {pool.submit(_execute, *job, kernels): job[0] for job in jobs.items()}
+        try:
+            for number, run in enumerate(as_completed(runs), 1):
+                seconds = run.result().metadata.papermill.duration
+                tqdm.write(f"[{number}/{len(runs)}] {runs[run].stem}: {seconds:.0f} s")
+                sys.stdout.flush()
+        finally:
+            running = [run for run in runs if not run.cancel()]
+            while wait(running, timeout=0.05).not_done:
+                for kernel in kernels:
+                    if process := getattr(kernel.provisioner, "process", None):
+                        process.kill()
+    return {source: run.result() for run, source in runs.items()}
 
 
 def _stable_outputs(outputs: list[NotebookNode]) -> list[NotebookNode]:
@@ -88,6 +118,5 @@ def stored(source: Path, done: NotebookNode, parameters: dict[str, Any]) -> byte
 
 
 if __name__ == "__main__":  # refresh the stored outputs of the notebooks named
-    for path in map(Path, sys.argv[1:]):
-        write_files(path.parent, {path.name: stored(path, execute(path, {}), {})})
-        print("refreshed", path)
+    for path, result in execute_all({Path(name): {} for name in sys.argv[1:]}).items():
+        write_files(path.parent, {path.name: stored(path, result, {})})

@@ -1,5 +1,6 @@
 """What the library accepts, and how it refuses the rest."""
 
+import os
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Integral, Real
@@ -35,6 +36,10 @@ def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
 def big(number: int) -> str:
     """Write a count of any size briefly."""
     return f"{number:,}" if number < 10**15 else f"{Decimal(number):.1e}"
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _container_room(root: Path = Path("/sys/fs/cgroup")) -> int | None:

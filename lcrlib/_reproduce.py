@@ -3,14 +3,13 @@
 import json
 import sys
 import tempfile
-import time
 from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
 
 from lcrlib import __version__, paper
-from lcrlib._execute import execute, stored
+from lcrlib._execute import execute_all, stored
 from lcrlib._files import (
     FORMAT,
     MANIFEST,
@@ -64,16 +63,14 @@ def reproduce(output: Path, games: int | None) -> None:
     if games is not None and paper_run(output) is not None:
         raise ValueError(f"--output must not be {output}, which holds the paper's own results")
     sources = notebook_folder()
-    notebooks, records = {}, {}
+    changed = {
+        sources / f"{name}.ipynb": {"games": games} if games and "games" in READERS[name] else {}
+        for name in SAVING
+    }
     with tempfile.TemporaryDirectory() as temporary:
-        for number, name in enumerate(SAVING, 1):
-            began, source = time.monotonic(), sources / f"{name}.ipynb"
-            changed = {"games": games} if games is not None and "games" in READERS[name] else {}
-            done = execute(source, {**changed, "output_dir": temporary})
-            notebooks[source.name] = stored(source, done, changed)
-            records[name] = json.loads(Path(temporary, f"{name}.json").read_bytes())
-            seconds = time.monotonic() - began
-            print(f"[{number}/{len(SAVING)}] {name}: {seconds:.0f} s", flush=True)
+        done = execute_all({path: {**changed[path], "output_dir": temporary} for path in changed})
+        notebooks = {path.name: stored(path, done[path], changed[path]) for path in changed}
+        records = {n: json.loads(Path(temporary, f"{n}.json").read_bytes()) for n in SAVING}
         made_by = {file: name for name, record in records.items() for file in record["files"]}
         files = {file: Path(temporary, file).read_bytes() for file in made_by}
 

@@ -1,6 +1,5 @@
 """Monte Carlo: cut a run into seeded chunks, play them anywhere, and add the tallies."""
 
-import os
 from collections import Counter
 from collections.abc import Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -15,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from lcrlib import _lockstep
-from lcrlib._limits import MAX_GAMES, whole
+from lcrlib._limits import MAX_GAMES, cores, whole
 from lcrlib._progress import progress
 from lcrlib._results import Simulation, by_seat
 from lcrlib._rules import Game, Opening, State, first_state, view_of
@@ -96,10 +95,6 @@ def _chunk_sizes(game: Game, state: State, games: int) -> Iterator[int]:
     return (games * (i + 1) // count - games * i // count for i in range(count))
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _tallies(
     game: Game, state: State, games: int, seed: int, workers: int | None, executor: Executor | None
 ) -> Generator[list[_Tally], None, None]:
@@ -113,7 +108,7 @@ def _tallies(
     with ExitStack() as cleanup:
         stop, window = None, 2 * workers if workers else _IN_FLIGHT
         if executor is None:
-            workers = workers or _cores()
+            workers = workers or cores()
             executor, stop, window = ThreadPoolExecutor(workers), Event(), 2 * workers
             cleanup.callback(executor.shutdown, wait=False)
             cleanup.callback(stop.set)

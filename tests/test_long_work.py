@@ -6,8 +6,12 @@ import signal
 import subprocess
 import sys
 
+import nbformat
+import psutil
 import pytest
 from jupyter_client.manager import start_new_kernel
+
+from lcrlib._execute import execute_all
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
@@ -58,3 +62,20 @@ def test_a_notebook_shows_a_bar_only_to_a_person_and_keeps_none(watched):
         assert outputs[-1]["data"] == {}
     else:
         assert outputs == []
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"), [("1 / 0", "ZeroDivisionError"), ("import os; os._exit(1)", "Kernel died")]
+)
+def test_a_failing_notebook_stops_the_others(code, cause, tmp_path):
+    forever = "import time; time.sleep(1e5)"
+    jobs = {}
+    for name, source in {"first": code, "second": forever, "third": forever}.items():
+        notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+        notebook.metadata.language_info = {"name": "python"}
+        nbformat.write(notebook, tmp_path / f"{name}.ipynb")
+        jobs[tmp_path / f"{name}.ipynb"] = {}
+    before = set(psutil.Process().children())
+    with pytest.raises(RuntimeError, match=f"first.ipynb failed: {cause}"):
+        execute_all(jobs)
+    assert set(psutil.Process().children()) <= before
