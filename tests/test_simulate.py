@@ -47,7 +47,7 @@ def tallies(result):
         (Game(4, max_dice=1, faces="RC"), None),
         (Game(10, faces="LLCRH"), State((0, 2, 0, 0, 0, 1, 0, 0, 0, 1), 7)),
         (Game(2, chips=(250, 5), faces="LCRRR", max_dice=12), None),  # the most for 8 bits
-        (Game(2, chips=150, modified_start=True), None),
+        (Game(2, chips=(250, 6), max_dice=6, modified_start=True), None),  # the least for 16
     ],
 )
 def test_winners_and_lengths_fit_the_exact_ones(game, start):
@@ -173,7 +173,11 @@ def test_games_at_the_limits(game, turns, winner):
 
 
 @pytest.mark.parametrize(
-    "game", [Game(1000, chips=30, max_dice=6), Game(3, chips=(31_000, 500, 500), max_dice=12)]
+    "game",
+    [
+        Game(1000, chips=30, max_dice=6, faces="LCCRH"),
+        Game(3, chips=(31_000, 500, 500), max_dice=12),
+    ],
 )
 def test_huge_random_games_agree_with_the_plain_rules(game):
     result = lcr.simulate(game, games=200, rng=1)
