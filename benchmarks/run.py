@@ -52,18 +52,19 @@ def simulator() -> None:
     tables["lopsided"] = lcr.Game(6, chips=(5, 1, 4, 2, 6, 3), max_dice=4, faces="LLLCRHHH")
     for name, game in tables.items():
         plain_loop(game, 1)
-        games = int(1e9 / lcr.simulate(game, games=10_000, rng=1).mean_turns)
+        games = int(4e9 / lcr.simulate(game, games=10_000, rng=1).mean_turns)
         rounds = []
         for _ in range(REPEATS):  # interleaved, so that a slow moment hits all three alike
-            seconds, turns = timed(partial(plain_loop, game, games // 50))
+            seconds, turns = timed(partial(plain_loop, game, games // 100))
             rounds.append([seconds / turns])
             for workers in (1, 2):
                 seconds, run = timed(
                     partial(lcr.simulate, game, games=games, rng=1, workers=workers)
                 )
                 rounds[-1].append(seconds / (games * run.mean_turns))
-        plain, one, two = 1e9 * np.median(rounds, axis=0)
-        print(f"| {name} | {plain:.1f} | {one:.2f} | {plain / one:.1f} | {one / two:.2f} |")
+        plain, one, _ = 1e9 * np.median(rounds, axis=0)
+        speed_up, scaling = np.median([(a / b, b / c) for a, b, c in rounds], axis=0)
+        print(f"| {name} | {plain:.1f} | {one:.2f} | {speed_up:.1f} | {scaling:.2f} |")
     for games in (10**7, 10**9):
         peak = alone(partial(lcr.simulate, lcr.Game(3), games=games))[2]
         print(f"simulate, {games:,} games: peak {peak:.3f} GB")
