@@ -14,8 +14,8 @@ test: $(READY)  ## lint, types, tests, and every notebook against its stored out
 	$(BIN)/mypy
 	$(BIN)/pytest -n 2 --dist loadfile --nbval --nbval-current-env lcrlib tests notebooks
 
-lab: $(READY)  ## open JupyterLab on the notebooks
-	PATH="$(CURDIR)/$(BIN):$$PATH" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks
+lab: $(READY)  ## open JupyterLab on the notebooks; ARGS="--port 9000" passes it options
+	PATH="$(CURDIR)/$(BIN):$$PATH" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks $(ARGS)
 
 bench: $(READY)  ## the measurements of docs/performance.md; ONLY="six eight" picks some
 	-$(BIN)/pip install --quiet stormpy==2.0.0
