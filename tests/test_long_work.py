@@ -1,7 +1,6 @@
 """Progress bars and Ctrl-C. The work here would take hours, so any exit shows that it stopped."""
 
 import os
-import queue
 import signal
 import subprocess
 import sys
@@ -48,15 +47,14 @@ def test_a_terminal_shows_a_bar_and_ctrl_c_stops_the_work(call):
 def test_a_notebook_shows_a_bar_only_to_a_person_and_keeps_none(watched):
     manager, client = start_new_kernel()
     code = "import lcrlib._progress as p, lcrlib; p._DELAY = 0; _ = lcrlib.solve(lcrlib.Game(3))"
-    messages = queue.SimpleQueue()
+    messages = []
     try:
-        reply = client.execute_interactive(code, allow_stdin=watched, output_hook=messages.put)
+        reply = client.execute_interactive(code, allow_stdin=watched, output_hook=messages.append)
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
     assert reply["content"]["status"] == "ok"
-    received = [messages.get() for _ in range(messages.qsize())]
-    outputs = [m["content"] for m in received if m["msg_type"] not in ("status", "execute_input")]
+    outputs = [m["content"] for m in messages if m["msg_type"] not in ("status", "execute_input")]
     if watched:
         assert "<progress" in outputs[0]["data"]["text/html"]
         assert outputs[-1]["data"] == {}

@@ -16,6 +16,7 @@ from scipy.stats import binom
 from lcrlib import paper
 from lcrlib._chain import build_chain
 from lcrlib._exact import solve
+from lcrlib._results import Simulation
 from lcrlib._rules import Game, State, roll_table, transitions
 from lcrlib._simulate import simulate
 from lcrlib._states import count_states, layer_size
@@ -192,13 +193,18 @@ def _paid_back(game: Game, seed: int) -> _Cases:
     yield share * min(mean, game.max_dice), "Cap the dice in each outcome, and then average."
 
 
+def _sample(game: Game, seed: int) -> Simulation:
+    """The run that the student makes in problem 3.1."""
+    return simulate(game, games=10_000, rng=seed)
+
+
 @_problem("3.1")
 def _standard_error(game: Game, seed: int) -> _Cases:
-    result = simulate(game, games=10_000, rng=seed)
+    result = _sample(game, seed)
     error = float(result.win_stderr[1])
     yield error, "Use seat 1's share of the wins in this very run, and the number of games."
     p = _solved(game).win_probability[1]
-    yield sqrt(p * (1 - p) / 10_000), "That uses the exact p. Use the sample's own share."
+    yield sqrt(p * (1 - p) / result.games), "That uses the exact p. Use the sample's own share."
     yield error**2, "That is the variance of the estimate."
     yield 2 * error, "That is the margin of a 95% interval: two standard errors."
     yield 100 * error, "That is the deviation of a single game. Averaging shrinks it."
@@ -211,7 +217,7 @@ def _games_needed(game: Game, seed: int) -> _Cases:
     p = float(_solved(game).win_probability[1])
     games = p * (1 - p) / 0.001**2
     yield 4 * games, "Set two standard errors equal to the margin, and solve for R."
-    share = simulate(game, games=10_000, rng=seed).win_probability[1]
+    share = _sample(game, seed).win_probability[1]
     yield 4e6 * share * (1 - share), "That uses the sample's share. Use the exact p."
     yield games, "That makes one standard error equal to the margin. The interval has two."
     yield 2 * games, "The factor 2 is squared along with the rest."

@@ -43,9 +43,8 @@ def _decode(content: bytes, notes: list[str]) -> str:
         encodings = ["utf-32"]
     elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encodings = ["utf-16"]
-    elif (
-        content.count(0) > len(content) // 10
-    ):  # UTF-16 with no mark: a plain letter has a zero byte on one side
+    elif content.count(0) > len(content) // 10:
+        # UTF-16 with no mark: a plain letter has a zero byte on one side.
         encodings = ["utf-16-be" if content[::2].count(0) > content[1::2].count(0) else "utf-16-le"]
     else:
         encodings = ["utf-8-sig"] + ["cp1252"] * (not content.startswith(codecs.BOM_UTF8))
