@@ -1,0 +1,128 @@
+"""Programs written against a release keep working, and what it stored still opens."""
+
+import csv
+import inspect
+import json
+import pickle
+import pkgutil
+import shutil
+
+import pandas as pd
+import papermill
+import pytest
+from pytest import approx
+from support import NOTEBOOKS, ROOT, run_cells
+
+import lcrlib as lcr
+from lcrlib import notebook as nb
+from lcrlib._cli import main
+
+RELEASED = ROOT / "tests/data/format_1"
+
+
+def released(name):
+    return json.loads((RELEASED / f"{name}.json").read_bytes())
+
+
+def test_public_names_take_their_arguments():
+    for name, before in released("names").items():
+        found = pkgutil.resolve_name(name)
+        if before is None:
+            continue
+        now = [
+            [p.name, p.kind.name, None if p.default is p.empty else repr(p.default)]
+            for p in inspect.signature(found).parameters.values()
+        ]
+        assert [p for p in now if p in before] == before, name
+        added = [p for p in now if p not in before]
+        assert all(kind == "KEYWORD_ONLY" and default for _, kind, default in added), name
+
+
+def test_notebooks_keep_their_names_and_parameters():
+    for name, parameters in released("parameters").items():
+        assert set(parameters) <= set(papermill.inspect_notebook(str(NOTEBOOKS / name))), name
+
+
+def test_result_files_keep_their_columns():
+    for name, columns in released("columns").items():
+        assert list(pd.read_csv(ROOT / "figures" / name))[: len(columns)] == columns, name
+
+
+@pytest.mark.parametrize("name", released("seed_7"))
+def test_a_seed_keeps_its_result(name):
+    known = released("seed_7")[name]
+    game = lcr.Game(**known["game"])
+    result, trace = lcr.simulate(game, games=known["games"], rng=7), lcr.play(game, rng=7)
+    assert result.wins.tolist() == known["wins"]
+    for quantity in ("mean_turns", "var_turns", "mean_rolls"):
+        assert getattr(result, quantity) == known[quantity]
+    assert len(trace) == known["played"]
+    assert [roll for roll in trace.roll if roll][-12:] == known["last_rolls"]
+
+
+def test_pickled_results_open_whole():
+    old = pickle.loads((RELEASED / "results.pickle").read_bytes())
+    game, start = old["solve"].game, old["simulate"].start
+    assert {game} == {lcr.Game(3, chips=(2, 1, 1), faces="LLCRH", modified_start=True)}
+    new = {
+        "solve": lcr.solve(game),
+        "solve_rational": lcr.solve_rational(game),
+        "simulate": lcr.simulate(game, games=1000, rng=1, start=start),
+    }
+    for engine, result in new.items():
+        assert repr(old[engine]) == repr(result)
+        assert old[engine]._repr_html_() == result._repr_html_()
+    chain = lcr.build_chain(game)
+    assert old["build_chain"].states == chain.states
+    assert old["build_chain"].absorption_matrix() == approx(chain.absorption_matrix())
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "words"),
+    [
+        ("01_the_game", {"chips": "2,0,1,4", "seat": 4}, "(2,0,1,4;4)"),
+        ("04_best_seat", {"max_players": "5", "games": "1e3"}, "best seat is **4** (20.63%)"),
+        ("06_modified_start", {"players": 3, "wave_players": "4", "stake": "$1"}, "$0.10"),
+        ("07_your_table", {"players": 3, "position": "0,1,2", "seat": 2}, "Solved exactly"),
+    ],
+)
+def test_a_copied_notebook_runs(name, given, words, tmp_path):
+    _, shown = run_cells(RELEASED / f"notebooks/{name}.ipynb", **given, output_dir=tmp_path)
+    assert words in "\n".join(shown)
+    files = {file for file, maker in released("manifest")["files"].items() if maker == name}
+    assert {path.name for path in tmp_path.iterdir()} == {*files, f"{name}.json"}
+
+
+@pytest.mark.parametrize("name", ["1_counting_and_dice", "2_absorbing_chains", "3_monte_carlo"])
+def test_a_handout_still_passes_its_checks(name, capsys):
+    (path,) = RELEASED.glob(f"handouts/keys/*/{name}.ipynb")
+    run_cells(path)
+    assert capsys.readouterr().out.count(": correct.") == path.read_text("utf-8").count('"check(')
+
+
+def test_a_student_keeps_their_folder_game_and_answers(tmp_path):
+    roster = str(RELEASED / "roster.csv")
+    assert main(["assign", "--roster", roster, "--seed", "5", "--output", str(tmp_path)]) == 0
+    (before,), (now,) = (
+        csv.DictReader((folder / "answers.csv").read_text("utf-8-sig").splitlines())
+        for folder in (RELEASED / "handouts", tmp_path)
+    )
+    for column, value in before.items():
+        if column.startswith("problem_"):
+            assert float(now[column]) == approx(float(value), rel=1e-7), column
+        else:
+            assert now[column] == value
+
+
+def test_a_result_folder_can_be_run_into_again(tmp_path):
+    shutil.copytree(RELEASED / "results", tmp_path, dirs_exist_ok=True)
+    run_cells(NOTEBOOKS / "02_markov_chain.ipynb", players=3, chips=1, output_dir=tmp_path)
+    assert len(pd.read_csv(tmp_path / "markov_chain.csv")) == 3
+
+
+def test_a_manifest_still_guards_the_papers_results(tmp_path):
+    shutil.copy(RELEASED / "manifest.json", tmp_path)
+    given = {"players": 3, "chips": 3, "output_dir": tmp_path}
+    assert nb.start("02_markov_chain", given).game == lcr.Game(3)
+    with pytest.raises(nb.ParameterError, match="the paper's own results"):
+        nb.start("02_markov_chain", given | {"players": 2})
