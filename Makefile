@@ -22,7 +22,7 @@ bench: $(READY)  ## the measurements of docs/performance.md; ONLY="six eight" pi
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 course: $(READY)  ## refresh the stored outputs of the lecture and the problem sets
-	$(BIN)/python -m lcrlib._execute notebooks/09_lecture.ipynb notebooks/exercises/*.ipynb
+	$(BIN)/python -m lcrlib._support._execute notebooks/09_lecture.ipynb notebooks/exercises/*.ipynb
 
 lock:  ## pin new versions; needs uv
 	uv pip compile --quiet --universal --python-version 3.11 --extra test --no-header \

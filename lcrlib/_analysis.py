@@ -1,18 +1,14 @@
 """Choosing an engine, and saying no more than a result can support."""
 
-from math import comb, log
-
 import numpy as np
 import pandas as pd
 
-from lcrlib._exact import solve, solve_bytes
-from lcrlib._limits import free_memory
-from lcrlib._play import simulate_chips
+from lcrlib._exact._ordinary import ordinary_seconds
+from lcrlib._exact._solve import expected_chips, solve
 from lcrlib._results import Simulation, Solution
 from lcrlib._rules import Game, State, first_state
-from lcrlib._simulate import simulate
-from lcrlib._states import layer_size
-from lcrlib._turns import expected_chips
+from lcrlib._simulation._play import simulate_chips
+from lcrlib._simulation._simulate import simulate
 
 _APART = 3  # standard errors between two seats before one is called better
 
@@ -22,17 +18,7 @@ def solve_seconds(game: Game, start: State | None = None) -> float:
 
     This is a formula and not a timing, so every machine makes the same choices.
     """
-    players, top = game.players, sum(first_state(game, start).chips)
-    if comb(top + players, players) > 10**10 or solve_bytes(game, top) > free_memory():
-        return np.inf
-    decay = -log(1 - min(0.9, game.faces.count("C") / len(game.faces)))
-    seconds = 0.0
-    for total in range(2, top + 1):
-        size, dice = layer_size(players, total), min(game.max_dice, total)
-        turns = 4 * players + 60 / (decay * min(dice, 0.7 * total / players))
-        rows = min(size, comb(total + 3, 3))
-        seconds += turns * (1e-5 + (3e-10 * size + 4e-9 * rows) * comb(dice + 2, 2) + 1e-9 * size)
-    return seconds
+    return ordinary_seconds(game, start)
 
 
 def odds(

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from lcrlib._limits import refusal, require_memory
-from lcrlib._progress import progress
 from lcrlib._rules import Game, Opening, State, first_state, roll_table, transitions
 from lcrlib._states import count_states, enumerate_states, layer_size, rank, rank_terms
+from lcrlib._support._progress import progress
 
 _MAX_STATES = 1_000_000
 MAX_DENSE = 10_000  # transient states, for N and B

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lcrlib import __version__, _typed
-from lcrlib._files import notebook_folder, write_new_files
+from lcrlib._support._files import notebook_folder, write_new_files
 
 
 def _folder(text: str) -> Path:
@@ -22,9 +22,9 @@ def _reproduce(options: argparse.Namespace) -> None:
     games = None if options.games is None else _typed.whole("--games", options.games, 1, MAX_GAMES)
     if games is not None and options.output is None:
         raise ValueError("--games needs --output DIR, so that figures/ keeps the paper's own scale")
-    from lcrlib._reproduce import reproduce
+    from lcrlib.paper._reproduce import reproduce
 
-    reproduce(options.output or Path("figures"), games)
+    reproduce(options.output or Path("figures"), games, options.force)
 
 
 def _notebooks(options: argparse.Namespace) -> None:
@@ -81,8 +81,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     assign.set_defaults(run=_assign)
 
-    for writer in (notebooks, assign):
-        writer.add_argument("--force", action="store_true", help="overwrite files that differ")
+    for writer in (reproduce, notebooks, assign):
+        writer.add_argument("--force", action="store_true", help="overwrite files in the way")
     return parser
 
 

@@ -7,7 +7,7 @@ import zipfile
 
 import nbformat
 import pytest
-from support import NOTEBOOKS, ROOT, contents, python
+from helpers import NOTEBOOKS, ROOT, contents, python
 
 import lcrlib
 from lcrlib._cli import main
@@ -85,7 +85,7 @@ def test_the_wheel_reproduces_the_paper_on_its_own_interpreter(installed, tmp_pa
 
 def test_simulation_needs_no_writable_folder(installed, tmp_path):
     # Files in the place of the cache folders stop even root from writing there.
-    for blocked in ("site/lcrlib/__pycache__", "home"):
+    for blocked in ("site/lcrlib/_simulation/__pycache__", "home"):
         (tmp_path / blocked).touch()
     homes = ["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "NUMBA_CACHE_DIR"]
     code = "import lcrlib as l; print(l.__file__, l.simulate(l.Game(3), games=99).wins.sum())"

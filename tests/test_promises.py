@@ -10,8 +10,8 @@ import shutil
 import pandas as pd
 import papermill
 import pytest
+from helpers import NOTEBOOKS, ROOT, run_cells
 from pytest import approx
-from support import NOTEBOOKS, ROOT, run_cells
 
 import lcrlib as lcr
 from lcrlib import notebook as nb

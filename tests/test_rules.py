@@ -4,8 +4,8 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from helpers import brute_turn, is_over, small_games
 from hypothesis import given
-from support import brute_turn, is_over, small_games
 
 import lcrlib as lcr
 from lcrlib import Game, State

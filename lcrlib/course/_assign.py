@@ -15,12 +15,11 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from lcrlib._files import check_folder, notebook_folder, write_new_files
-from lcrlib._progress import progress
 from lcrlib._rules import Game
-from lcrlib.course._problems import answers
+from lcrlib._support._files import check_folder, notebook_folder, write_new_files
+from lcrlib._support._progress import progress
+from lcrlib.course._problems import PROBLEM_SETS, answers
 from lcrlib.course._roster import Student, read_roster
-from lcrlib.notebook._parameters import PROBLEM_SETS
 
 _SOLUTION = re.compile(r"^([ \t]*)### BEGIN SOLUTION$.*?^[ \t]*### END SOLUTION$", re.M | re.S)
 _COMMON = Student("")

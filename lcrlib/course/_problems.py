@@ -15,15 +15,16 @@ from scipy.stats import binom
 
 from lcrlib import paper
 from lcrlib._chain import build_chain
-from lcrlib._exact import solve
+from lcrlib._exact._solve import solve
 from lcrlib._results import Simulation
 from lcrlib._rules import Game, State, roll_table, transitions
-from lcrlib._simulate import simulate
+from lcrlib._simulation._simulate import simulate
 from lcrlib._states import count_states, layer_size
 
 _Cases = Iterator[tuple[float, str]]
 _Problem = Callable[[Game, int], _Cases]
 PROBLEMS: dict[str, _Problem] = {}
+PROBLEM_SETS = ["1_counting_and_dice", "2_absorbing_chains", "3_monte_carlo"]
 
 _solved = lru_cache(maxsize=16)(solve)
 _OWN_DIE = "That is the value for the standard die. Yours has other faces."

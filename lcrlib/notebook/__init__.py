@@ -10,7 +10,7 @@ from lcrlib._analysis import (
     stderr,
     wave,
 )
-from lcrlib._play import simulate_chips
+from lcrlib._simulation._play import simulate_chips
 from lcrlib._typed import ParameterError
 from lcrlib.notebook._display import dollars, marked, say, seat_list, show, verdict
 from lcrlib.notebook._run import Run, start

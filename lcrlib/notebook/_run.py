@@ -1,7 +1,6 @@
 """One run of a notebook: what it was asked, what it shows, and what it saves."""
 
 from collections.abc import Mapping
-from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,8 @@ from IPython.display import display
 from matplotlib.axes import Axes
 
 from lcrlib import __version__, paper
-from lcrlib._files import FORMAT, TRANSIENT, check_folder, json_bytes, paper_run, write_files
+from lcrlib._support._files import TRANSIENT, check_folder, json_bytes, write_files
+from lcrlib._support._records import FORMAT, fingerprint, paper_run
 from lcrlib._typed import ParameterError
 from lcrlib.notebook._display import latex, say, show
 from lcrlib.notebook._parameters import understand
@@ -25,10 +25,6 @@ def csv_bytes(data: pd.DataFrame | pd.Series) -> bytes:
     """Ten significant digits: more than any use needs, and fewer than differ between machines."""
     text = data.to_csv(float_format=lambda x: f"{round(x, 13):z.10g}", lineterminator="\n")
     return text.encode()
-
-
-def fingerprint(content: bytes) -> str:
-    return sha256(content).hexdigest()[:12]
 
 
 class Run:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from lcrlib._limits import require_memory
-from lcrlib._progress import progress
 from lcrlib._results import seat_index
 from lcrlib._rules import Game, State, after_roll, faces_at, first_state
-from lcrlib._simulate import rough_turns, seed_from
+from lcrlib._simulation._simulate import rough_turns, seed_from
+from lcrlib._support._progress import progress
 
 
 def play(game: Game, *, rng: Any = None, start: State | None = None) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from jupyter_client.manager import start_new_kernel
 
-from lcrlib._execute import execute_all
+from lcrlib._support._execute import execute_all
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
@@ -46,7 +46,7 @@ def test_a_terminal_shows_a_bar_and_ctrl_c_stops_the_work(call):
 @pytest.mark.parametrize("watched", [True, False])
 def test_a_notebook_shows_a_bar_only_to_a_person_and_keeps_none(watched):
     manager, client = start_new_kernel()
-    code = "import lcrlib._progress as p, lcrlib; p._DELAY = 0; _ = lcrlib.solve(lcrlib.Game(3))"
+    code = "import lcrlib._support._progress as p, lcrlib as l; p._DELAY = 0; l.solve(l.Game(3));"
     messages = []
     try:
         reply = client.execute_interactive(code, allow_stdin=watched, output_hook=messages.append)

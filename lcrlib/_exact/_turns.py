@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from lcrlib import _layers
+from lcrlib._exact import _layers
 from lcrlib._limits import MAX_TURNS, require_memory, whole
-from lcrlib._progress import progress
 from lcrlib._results import seat_index
 from lcrlib._rules import Game, State, faces_at, first_state, transitions
 from lcrlib._states import states_up_to
+from lcrlib._support._progress import progress
 
 _TAIL = 1e-13  # the length distribution stops when less than this is still in play
 _DROPPED = 1e-20  # a layer that holds less is not followed
@@ -67,31 +67,7 @@ def _play_turns(game: Game, state: State, turns: int | None, what: str) -> Itera
         now = after
 
 
-def length_distribution(game: Game, *, start: State | None = None) -> pd.Series:
-    """Compute the probability that the game lasts exactly t turns.
-
-    Parameters
-    ----------
-    game : Game
-    start : State, optional
-        A position in mid-game; turns are counted from there.
-
-    Returns
-    -------
-    Series
-        Indexed by t from 1 (or just t = 0, if `start` is a finished game), until less than
-        1e-13 is left.
-
-    Raises
-    ------
-    TooLargeError
-        If the problem does not fit in the free memory.
-
-    Examples
-    --------
-    >>> length_distribution(Game(2, chips=1)).head(3).round(4).to_dict()
-    {1: 0.5, 2: 0.25, 3: 0.125}
-    """
+def ordinary_lengths(game: Game, start: State | None) -> pd.Series:
     state = first_state(game, start)
     chances = {0: 1.0} if state.winner else {}
     if not state.winner:
@@ -107,33 +83,7 @@ def length_distribution(game: Game, *, start: State | None = None) -> pd.Series:
     return pd.Series(chances, name="probability").rename_axis("turns")
 
 
-def expected_chips(game: Game, *, turns: int = 10, start: State | None = None) -> pd.DataFrame:
-    """Compute each seat's expected stack at the start of each turn, as in Table 5.
-
-    The winner of a finished game keeps its chips.
-
-    Parameters
-    ----------
-    game : Game
-    turns : int
-    start : State, optional
-        A position in mid-game, which becomes turn 1.
-
-    Returns
-    -------
-    DataFrame
-        Rows are turns 1..turns, and columns are seats.
-
-    Raises
-    ------
-    TooLargeError
-        If the problem does not fit in the free memory.
-
-    Examples
-    --------
-    >>> expected_chips(Game(4), turns=2).loc[2].round(9).tolist()
-    [1.5, 3.5, 3.0, 3.5]
-    """
+def ordinary_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
     state, turns = first_state(game, start), whole("turns", turns, 1, MAX_TURNS)
     rows = [np.array(state.chips, float)]
     if state.winner or turns == 1:

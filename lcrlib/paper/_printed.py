@@ -1,8 +1,4 @@
-"""What the paper prints, exactly as printed, and a verdict on each value.
-
-The values are from Benjamin Richeson and David Richeson, "What's the Best Seat in the Game Left,
-Center, Right?", arXiv:2407.05069v2.
-"""
+"""The printed values, and how far ours may be from each."""
 
 from collections.abc import Mapping
 from fractions import Fraction
@@ -12,8 +8,6 @@ from typing import Any
 import pandas as pd
 
 from lcrlib._limits import whole
-
-__all__ = ["GAMES", "compare", "printed_values", "table", "value"]
 
 GAMES = 100_000_000
 """The number of games in each of the paper's simulations."""
@@ -39,7 +33,7 @@ def printed_values() -> pd.DataFrame:
     >>> printed_values().loc["table_3/6/std", ["printed", "known"]].tolist()
     ['19.6', 'erratum']
     """
-    with (files("lcrlib") / "printed_values.csv").open(encoding="utf-8") as source:
+    with (files("lcrlib.paper") / "printed_values.csv").open(encoding="utf-8") as source:
         return pd.read_csv(source, dtype=str, keep_default_na=False, index_col="key")
 
 

@@ -7,12 +7,13 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from helpers import LOPSIDED, ROOT, brute_history, is_over, small_games
 from hypothesis import given
 from pytest import approx
-from support import LOPSIDED, ROOT, brute_history, is_over, small_games
 
 import lcrlib as lcr
-from lcrlib import Game, State, _exact, _limits
+from lcrlib import Game, State, _limits
+from lcrlib._exact import _layered
 from lcrlib.notebook import percentile
 
 REFERENCE = json.loads((ROOT / "tests/data/reference_values.json").read_bytes())
@@ -65,7 +66,7 @@ def test_solve_agrees_with_fractions(case):
 @pytest.mark.parametrize("budget", [1e-2, 1e-5, 1e-8])
 @pytest.mark.parametrize("game", [Game(3), LOPSIDED])
 def test_error_bound_holds_when_the_iteration_stops_early(game, budget, monkeypatch):
-    monkeypatch.setattr(_exact, "_budget", lambda size: budget)
+    monkeypatch.setattr(_layered, "_budget", lambda size: budget)
     result = lcr.solve(game)
     assert budget / 1000 < largest_error(result, lcr.solve_rational(game)) <= result.error_bound
 
@@ -146,7 +147,7 @@ def test_memory_is_estimated_well_and_refused_before_it_is_allocated(monkeypatch
         finally:
             tracemalloc.stop()
 
-    game, needed = Game(7), _exact.solve_bytes(Game(7), 21)
+    game, needed = Game(7), _layered.solve_bytes(Game(7), 21)
     lcr.solve(Game(2))
     assert 0.8 * needed < peak(lambda: lcr.solve(game)) <= needed
     monkeypatch.setattr(_limits, "free_memory", lambda: needed - 1)

@@ -6,10 +6,10 @@ from fractions import Fraction
 from flint import fmpq, fmpq_mat
 
 from lcrlib._limits import refusal
-from lcrlib._progress import progress
 from lcrlib._results import RationalSolution, by_seat
 from lcrlib._rules import Game, Opening, State, first_state, transitions, view_of
 from lcrlib._states import layer, states_up_to
+from lcrlib._support._progress import progress
 
 # Ways to share the chips. Answers gain a few digits with each, and soon take minutes.
 _MAX_VIEWS = 500

@@ -5,13 +5,14 @@ from multiprocessing import get_context
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import LOPSIDED, brute_turn, is_over, small_games
 from hypothesis import given
 from pytest import approx
 from scipy.stats import chisquare
-from support import LOPSIDED, brute_turn, is_over, small_games
 
 import lcrlib as lcr
-from lcrlib import Game, State, _simulate
+from lcrlib import Game, State
+from lcrlib._simulation import _simulate
 from lcrlib.notebook import simulate_chips
 
 # Some thirty tests of fit follow, so a sound simulator fails one about 1 time in 300.

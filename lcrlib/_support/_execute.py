@@ -14,8 +14,8 @@ from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 from tqdm import tqdm
 
-from lcrlib._files import TRANSIENT, write_files
 from lcrlib._limits import cores, free_memory
+from lcrlib._support._files import TRANSIENT, write_files
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _MEMORY_FOR_TWO = 3e9  # bytes; each notebook may be solving eight players

@@ -6,12 +6,12 @@ import json
 import nbformat
 import pandas as pd
 import pytest
-from support import NOTEBOOKS, ROOT
+from helpers import NOTEBOOKS, ROOT
 
 from lcrlib import paper
-from lcrlib._reproduce import gather_checks, summary
 from lcrlib.notebook._parameters import SAVING, understand
 from lcrlib.notebook._run import csv_bytes, fingerprint
+from lcrlib.paper._reproduce import gather_checks, summary
 
 FIGURES = ROOT / "figures"
 MANIFEST = json.loads((FIGURES / "manifest.json").read_bytes())

@@ -6,12 +6,12 @@ from math import fsum
 
 import numpy as np
 
-from lcrlib import _layers
+from lcrlib._exact import _layers
 from lcrlib._limits import require_memory
-from lcrlib._progress import progress
 from lcrlib._results import Solution, by_seat
 from lcrlib._rules import Game, Opening, State, first_state, transitions
 from lcrlib._states import layer_size, states_up_to
+from lcrlib._support._progress import progress
 
 _ROUNDING = 16 * float(np.finfo(float).eps)  # allowed for each turn of the mean game
 _WORK_VECTORS = 5
@@ -112,32 +112,8 @@ def _solve_layer(
     advance(unreported)
 
 
-def solve(game: Game, *, start: State | None = None) -> Solution:
-    """Compute each seat's chance of winning and the length of the game, without sampling.
-
-    Parameters
-    ----------
-    game : Game
-    start : State, optional
-        A position in mid-game. The work depends on the chips that it holds.
-
-    Returns
-    -------
-    Solution
-
-    Raises
-    ------
-    TooLargeError
-        If the problem does not fit in the free memory.
-
-    Examples
-    --------
-    >>> result = solve(Game(3))
-    >>> result.win_probability.round(3).tolist(), round(result.mean_turns, 3)
-    ([0.307, 0.328, 0.365], 18.863)
-    >>> solve(Game(2), start=State((1, 1), seat=1)).win_probability.round(3).tolist()
-    [0.333, 0.667]
-    """
+def solve_ordinary(game: Game, start: State | None) -> Solution:
+    """Solve a game that has no house rule."""
     state, players = first_state(game, start), game.players
     totals = _Totals(np.zeros(players))
     if state.winner:

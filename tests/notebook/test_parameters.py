@@ -6,11 +6,11 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
+from helpers import NOTEBOOKS, contents, python, run_cells
 from pytest import approx
-from support import NOTEBOOKS, contents, python, run_cells
 
 import lcrlib as lcr
-from lcrlib import _files
+from lcrlib._support import _files
 from lcrlib.notebook import ParameterError
 from lcrlib.notebook._parameters import understand
 

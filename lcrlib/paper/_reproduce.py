@@ -9,16 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from lcrlib import __version__, paper
-from lcrlib._execute import execute_all, stored
-from lcrlib._files import (
-    FORMAT,
-    MANIFEST,
+from lcrlib._support._execute import execute_all, stored
+from lcrlib._support._files import (
     check_folder,
     json_bytes,
     notebook_folder,
-    paper_run,
     write_files,
 )
+from lcrlib._support._records import FORMAT, MANIFEST, paper_run
 from lcrlib.notebook._parameters import READERS, SAVING
 
 _PACKAGES = ["matplotlib", "numba", "numpy", "pandas", "papermill", "python-flint", "scipy"]
@@ -57,7 +55,7 @@ def summary(checks: pd.DataFrame) -> str:
     return "\n".join(lines)
 
 
-def reproduce(output: Path, games: int | None) -> None:
+def reproduce(output: Path, games: int | None, force: bool) -> None:
     """Nothing is written to `output` until every notebook has run and every check has passed."""
     check_folder("--output", output)
     if games is not None and paper_run(output) is not None:

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lcrlib._jit import kernel
 from lcrlib._rules import Game, State, roll_table, view_of
 from lcrlib._states import layer_size, rank_terms
+from lcrlib._support._jit import kernel
 
 _PIECE = 1024  # of a row, so that the running sum stays in the fastest cache
 _SLICE = 2**24  # stacks visited by one call while building a layer, so that Ctrl-C gets through

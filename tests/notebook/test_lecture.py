@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from support import NOTEBOOKS
+from helpers import NOTEBOOKS
 
 BROWSER = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None

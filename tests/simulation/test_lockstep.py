@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from lcrlib import _lockstep
 from lcrlib._rules import roll_table
+from lcrlib._simulation import _lockstep
 
 
 def make_cup(dice, width, seed):

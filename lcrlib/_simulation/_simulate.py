@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lcrlib import _lockstep
 from lcrlib._limits import MAX_GAMES, cores, whole
-from lcrlib._progress import progress
 from lcrlib._results import Simulation, by_seat
 from lcrlib._rules import Game, Opening, State, first_state, view_of
+from lcrlib._simulation import _lockstep
+from lcrlib._support._progress import progress
 
 # Changing the first two changes which games a seed gives.
 _CHUNK_TURNS = 2**28

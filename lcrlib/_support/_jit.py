@@ -1,12 +1,14 @@
 """The one way in which kernels are compiled."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numba
 
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+
+def kernel(function: _Function) -> _Function:
     """Compile `function` to run without the GIL, caching it on disk where that is possible.
 
     The cache does not notice an edit to a callee in another file, so kernels that call each
@@ -16,6 +18,6 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     options = {"nogil": True, "_nrt": False, "forceinline": True}
     try:
-        return numba.njit(function, cache=True, **options)
+        return cast(_Function, numba.njit(function, cache=True, **options))
     except RuntimeError:  # a read-only install and no writable home
-        return numba.njit(function, **options)
+        return cast(_Function, numba.njit(function, **options))

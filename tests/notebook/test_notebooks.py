@@ -7,7 +7,7 @@ import nbformat
 import papermill
 import pytest
 import yaml
-from support import NOTEBOOKS, ROOT, run_cells
+from helpers import NOTEBOOKS, ROOT, run_cells
 
 from lcrlib import paper
 from lcrlib.notebook._parameters import READERS, SAVING
@@ -79,7 +79,7 @@ def test_other_games_are_not_compared_with_the_paper(name):
 def test_a_new_difference_fails_the_run_and_writes_nothing(tmp_path, monkeypatch):
     altered = paper.printed_values()
     altered.loc["three/2", "printed"] = "0.329"
-    monkeypatch.setattr(paper, "printed_values", lambda: altered)
+    monkeypatch.setattr(paper._printed, "printed_values", lambda: altered)
     with pytest.raises(AssertionError, match=r"seat 2 wins, 3 players: printed 0\.329"):
         run_cells(PATHS["02_markov_chain"], output_dir=tmp_path)
     assert not any(tmp_path.iterdir())

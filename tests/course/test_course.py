@@ -6,14 +6,13 @@ from math import comb, sqrt
 
 import nbformat
 import pytest
-from support import NOTEBOOKS, contents, run_cells
+from helpers import NOTEBOOKS, contents, run_cells
 
 import lcrlib as lcr
 from lcrlib._cli import main
 from lcrlib.course import CheckFailed, _assign, checker
-from lcrlib.course._problems import PROBLEMS, answers
+from lcrlib.course._problems import PROBLEM_SETS, PROBLEMS, answers
 from lcrlib.course._roster import Student
-from lcrlib.notebook._parameters import PROBLEM_SETS
 
 GAME = lcr.Game(3, chips=(2, 2, 4), faces="LLCRRRHHHH")
 NAMES = ["B/C", "../x", "=1+1", "李明", "`<b>$x$"]

@@ -1,0 +1,1 @@
+"""Answers by playing games."""

@@ -1,0 +1,105 @@
+"""Finding the notebooks, and writing a set of files so that it is replaced whole or not at all."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+TRANSIENT = "lcrlib_transient"  # marks an output that is left out of a stored notebook
+
+
+def notebook_folder() -> Path:
+    """The notebooks inside an installed package, or else those of the checkout."""
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "_notebooks"
+    return installed if installed.is_dir() else package.parent / "notebooks"
+
+
+def check_folder(name: str, folder: Path) -> None:
+    """Make sure, before any long work, that `folder` could be created and written to."""
+    folder = folder.absolute()
+    nearest = next((path for path in (folder, *folder.parents) if path.exists()), folder)
+    if not nearest.is_dir():
+        raise ValueError(f"{name} must be a folder, but {nearest} is not one")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise ValueError(f"{name} must be a folder that you can write to, and {nearest} is not")
+
+
+def _spare_file(path: Path, spares: list[Path]) -> Path:
+    """A new empty file beside `path`, with its permissions and group before it has any content."""
+    spares.append(spare := path.with_name(f".{uuid.uuid4().hex[:12]}.tmp"))
+    spare.touch(0o600 if path.exists() else 0o666)
+    if path.exists() and (group := path.stat().st_gid) != spare.stat().st_gid:
+        os.chown(spare, -1, group)
+    return spare
+
+
+def _replace_all(contents: Mapping[Path, bytes]) -> None:
+    spares: list[Path] = []
+    staged, backups, replaced = {}, {}, []
+    try:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            staged[path] = _spare_file(path, spares)
+            staged[path].write_bytes(content)
+            if path.exists():
+                backups[path] = Path(shutil.copy2(path, _spare_file(path, spares)))
+                shutil.copymode(path, staged[path])
+        for path, spare in staged.items():
+            replaced.append(path)
+            spare.replace(path)
+    except BaseException as error:
+        for done in replaced:
+            if staged[done].exists():  # it was never moved
+                continue
+            if done in backups:
+                backups[done].replace(done)
+            else:
+                done.unlink()
+        if isinstance(error, OSError):
+            advice = " If it is open in another program, close it." * bool(replaced)
+            raise type(error)(
+                f"cannot write {path}: {error.strerror or error}. Nothing was changed.{advice}"
+            ) from None
+        raise
+    finally:
+        for spare in spares:
+            spare.unlink(missing_ok=True)
+
+
+def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
+    """Write every file, or if any one cannot be written, leave them all as they were."""
+    paths = {(folder / name).resolve(): content for name, content in contents.items()}
+    missing = {parent for path in paths for parent in path.parents if not parent.exists()}
+    try:
+        _replace_all(paths)
+    except BaseException:
+        for made in sorted(filter(Path.is_dir, missing), reverse=True):
+            if not any(made.iterdir()):
+                made.rmdir()
+        raise
+
+
+def some_of(names: Sequence[str]) -> str:
+    """The first few names, for a message."""
+    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+
+
+def write_new_files(folder: Path, contents: Mapping[str, bytes], force: bool) -> None:
+    """As `write_files`, but unless forced, write nothing if any existing file would change."""
+    check_folder("the output", folder)
+    present = (name for name in contents if (folder / name).is_file())
+    edited = [name for name in present if (folder / name).read_bytes() != contents[name]]
+    if edited and not force:
+        raise FileExistsError(
+            f"nothing was written, because it would overwrite different work in {folder}: "
+            f"{some_of(edited)}. Choose another folder, or pass --force."
+        )
+    write_files(folder, contents)
+
+
+def json_bytes(content: Any) -> bytes:
+    return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()
