@@ -19,11 +19,12 @@ class ParameterError(ValueError):
 
 
 def refuse(name: str, allowed: str, value: Any) -> ParameterError:
-    shown = repr(value)
+    shown = " ".join(repr(value).splitlines())
     return ParameterError(f"{name} must be {allowed}; got {shown[:60]}{'...' * (len(shown) > 60)}")
 
 
-def _number(value: Any) -> Decimal | None:
+def number(value: Any) -> Decimal | None:
+    """Read 2.5, 1e6, 1,000,000 or 1_000_000; None if `value` is not one number."""
     text = re.sub(r"(?<=\d)_(?=\d)", "", str(value).strip())
     if grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
@@ -36,18 +37,25 @@ def is_blank(value: Any) -> bool:
 
 def whole(name: str, value: Any, low: int, high: int) -> int:
     """Read 4, 4.0, 1e6, 1,000,000 or 1_000_000."""
-    number = _number(value)
-    if number is None or not low <= number <= high or number != int(number):
+    read = number(value)
+    if read is None or not low <= read <= high or read != int(read):
         raise refuse(name, f"a whole number from {low:,} to {high:,}", value)
-    return int(number)
+    return int(read)
+
+
+def real(name: str, value: Any) -> float:
+    """Read 0.5, 1e-3 or 1,000."""
+    if (read := number(value)) is None:
+        raise refuse(name, "a number, such as 0.5", value)
+    return float(read)
 
 
 def money(name: str, value: Any) -> float:
     """Read 30, 2.50 or $1,000."""
-    number = _number(str(value).strip().removeprefix("$"))
-    if number is None or not 0 < number <= 10**12:
+    read = number(str(value).strip().removeprefix("$"))
+    if read is None or not Decimal("1e-9") <= read <= 10**12:
         raise refuse(name, "an amount of dollars above 0, such as 30 or 2.50", value)
-    return float(number)
+    return float(read)
 
 
 def flag(name: str, value: Any) -> bool:
@@ -57,18 +65,32 @@ def flag(name: str, value: Any) -> bool:
     return _WORDS[word]
 
 
+def _parts(value: Any) -> tuple[list[Any], bool]:
+    """The entries of a list, and whether it was plainly meant as one."""
+    if isinstance(value, list | tuple | range):
+        return list(value), True
+    text = str(value).strip()
+    listed = text[:1] + text[-1:] in ("[]", "()")
+    return re.split(r"\s*[,;]\s*|\s+", (text[1:-1] if listed else text).strip().rstrip(",")), listed
+
+
+def entries(name: str, value: Any) -> list[Any]:
+    """Read a list of numbers or words: 2,3,4 or 2 3 4 or [2, 3, 4]."""
+
+    def entry(part: Any) -> Any:
+        read = number(part) if isinstance(part, str) else None
+        return part if read is None else int(read) if read == int(read) else float(read)
+
+    return [] if is_blank(value) else list(map(entry, _parts(value)[0]))
+
+
 def stacks(name: str, value: Any, most: int) -> int | tuple[int, ...]:
     """Read one number, or a list: 4,1,2 or 4 1 2 or [4, 1, 2]."""
-    if isinstance(value, list | tuple):
-        parts = list(value)
-    else:
-        text = str(value).strip()
-        listed = text[:1] + text[-1:] in ("[]", "()")
-        parts = re.split(r"\s*[,;]\s*|\s+", (text[1:-1] if listed else text).strip().rstrip(","))
-        if any(re.fullmatch(r"0\d\d", part) for part in parts[1:]):
-            raise refuse(name, "written without thousands separators, as commas part seats", value)
-        if len(parts) == 1 and not listed:
-            return whole(name, value, 1, most)
+    parts, listed = _parts(value)
+    if any(re.fullmatch(r"0\d\d", str(part)) for part in parts[1:]):
+        raise refuse(name, "written without thousands separators, as commas part seats", value)
+    if len(parts) == 1 and not listed:
+        return whole(name, value, 1, most)
     try:
         return tuple(whole(name, part, 0, most) for part in parts)
     except ParameterError:

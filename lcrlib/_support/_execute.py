@@ -21,7 +21,7 @@ _WIDGET = "application/vnd.jupyter.widget-view+json"
 _MEMORY_FOR_TWO = 3e9  # bytes; each notebook may be solving eight players
 
 
-class _OwnKernel(AsyncKernelManager):
+class OwnKernel(AsyncKernelManager):
     """With no folders to search, "python3" means this interpreter, whatever else is installed."""
 
     def __init__(self, **options: Any) -> None:
@@ -33,18 +33,19 @@ class _OwnKernel(AsyncKernelManager):
         await super().start_kernel(**{**options, "env": environment})
 
 
-def _execute(source: Path, parameters: dict[str, Any], kernels: list[_OwnKernel]) -> NotebookNode:
+def _execute(source: Path, parameters: dict[str, Any], kernels: list[OwnKernel]) -> NotebookNode:
     """Run a notebook, adding its kernel to `kernels` so that another thread can stop it."""
 
-    class Listed(_OwnKernel):
+    class Listed(OwnKernel):
         def __init__(self, **options: Any) -> None:
             super().__init__(**options)
             kernels.append(self)
 
+    notebook = nbformat.read(source, as_version=4)  # papermill takes {braces} in a path for a blank
     bar = {"desc": source.stem, "leave": False, "disable": None}
     try:
         return papermill.execute_notebook(
-            source, None, parameters, kernel_name="python3", progress_bar=bar,
+            notebook, None, parameters, kernel_name="python3", progress_bar=bar,
             kernel_manager_class=Listed, shutdown_kernel="immediate",
             extra_arguments=["--log-level=ERROR"],
         )  # fmt: skip
@@ -57,10 +58,10 @@ def _execute(source: Path, parameters: dict[str, Any], kernels: list[_OwnKernel]
 def execute_all(jobs: dict[Path, dict[str, Any]]) -> dict[Path, NotebookNode]:
     """Run each notebook with its parameters. A failure or Ctrl-C stops them all.
 
-    Two run at a time where there is room, since solving and drawing use only one core.
+    Two run at a time where there is room, since starting up and drawing use only one core.
     """
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
-    kernels: list[_OwnKernel] = []
+    kernels: list[OwnKernel] = []
     with ThreadPoolExecutor(2 if cores() > 1 and free_memory() > _MEMORY_FOR_TWO else 1) as pool:
         runs = {pool.submit(_execute, *job, kernels): job[0] for job in jobs.items()}
         try:
@@ -89,7 +90,7 @@ def _stable_outputs(outputs: list[NotebookNode]) -> list[NotebookNode]:
     return kept
 
 
-def stored(source: Path, done: NotebookNode, parameters: dict[str, Any]) -> bytes:
+def stored(source: Path, done: NotebookNode, parameters: dict[str, Any], **metadata: Any) -> bytes:
     """The source notebook with the outputs of `done`, and no times, paths or widget views.
 
     `parameters` are those that changed the results. They stay, in papermill's usual cell.
@@ -100,6 +101,7 @@ def stored(source: Path, done: NotebookNode, parameters: dict[str, Any]) -> byte
             papermill.iorw.load_notebook_node(str(source)), parameters
         )
         notebook.metadata.pop("papermill")
+    notebook.metadata.update(metadata)
     ran = [c for c in done.cells if parameters or "injected-parameters" not in c.metadata.tags]
     count = 0
     for cell, result in zip(notebook.cells, ran, strict=True):

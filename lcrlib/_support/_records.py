@@ -32,6 +32,11 @@ def read_record(path: Path) -> dict[str, Any]:
     return record if ours else {}
 
 
+def as_published(notebook: Path) -> dict[str, Any]:
+    """The `parameters` and `files` of a notebook's stored run, which its metadata keeps."""
+    return json.loads(notebook.read_bytes())["metadata"].get("lcrlib", {})
+
+
 def paper_run(folder: Path) -> dict[str, Any] | None:
     """If `folder` holds a run at the paper's scale, the parameters of each of its notebooks."""
     manifest = read_record(folder / MANIFEST)
