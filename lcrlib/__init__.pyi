@@ -2,11 +2,13 @@ from . import paper as paper
 from . import plots as plots
 from ._chain import Chain as Chain
 from ._chain import build_chain as build_chain
+from ._exact._positions import position_odds as position_odds
 from ._exact._rational import solve_rational as solve_rational
 from ._exact._solve import expected_chips as expected_chips
 from ._exact._solve import length_distribution as length_distribution
 from ._exact._solve import solve as solve
 from ._limits import TooLargeError as TooLargeError
+from ._protocol import Rules as Rules
 from ._results import RationalSolution as RationalSolution
 from ._results import Simulation as Simulation
 from ._results import Solution as Solution
@@ -15,6 +17,7 @@ from ._rules import State as State
 from ._rules import roll_outcomes as roll_outcomes
 from ._rules import transitions as transitions
 from ._simulation._play import play as play
+from ._simulation._records import record_games as record_games
 from ._simulation._simulate import simulate as simulate
 from ._states import count_states as count_states
 from ._states import enumerate_states as enumerate_states

@@ -3,14 +3,23 @@
 import numpy as np
 import pandas as pd
 
+from lcrlib._exact._general import graph_seconds
+from lcrlib._exact._graphs import Extent, extent
 from lcrlib._exact._ordinary import ordinary_seconds
+from lcrlib._exact._positions import odds_at
 from lcrlib._exact._solve import expected_chips, solve
-from lcrlib._results import Simulation, Solution
-from lcrlib._rules import Game, State, first_state
+from lcrlib._house import OUT
+from lcrlib._limits import free_memory
+from lcrlib._results import RationalSolution, Simulation, Solution, seat_index
+from lcrlib._rules import Game, State, Table, first_state, house_rules
 from lcrlib._simulation._play import simulate_chips
 from lcrlib._simulation._simulate import simulate
 
 _APART = 3  # standard errors between two seats before one is called better
+_LIVE_SECONDS, _LIVE_BYTES = 5, 400e6  # the budget of live_odds
+_LIVE_STACKS = 10**6  # the most that it returns
+
+_Result = Solution | RationalSolution | Simulation
 
 
 def solve_seconds(game: Game, start: State | None = None) -> float:
@@ -18,7 +27,10 @@ def solve_seconds(game: Game, start: State | None = None) -> float:
 
     This is a formula and not a timing, so every machine makes the same choices.
     """
-    return ordinary_seconds(game, start)
+    state = first_state(game, start)
+    if not house_rules(game):
+        return ordinary_seconds(game, start)
+    return graph_seconds(game, extent([state]), free_memory()) if state.winner is None else 0.0
 
 
 def odds(
@@ -31,12 +43,12 @@ def odds(
     >>> [type(odds(Game(n), games=1000, seed=1)).__name__ for n in (4, 14)]
     ['Solution', 'Simulation']
     """
-    if first_state(game, start).winner or solve_seconds(game, start) <= seconds:
+    if first_state(game, start).winner is not None or solve_seconds(game, start) <= seconds:
         return solve(game, start=start)
     return simulate(game, games=games, rng=seed, start=start)
 
 
-def method(result: Solution | Simulation) -> str:
+def method(result: _Result) -> str:
     """Say how a result was found.
 
     Examples
@@ -47,7 +59,7 @@ def method(result: Solution | Simulation) -> str:
     return f"simulated, {result.games:,} games" if isinstance(result, Simulation) else "exact"
 
 
-def stderr(result: Solution | Simulation) -> pd.Series:
+def stderr(result: _Result) -> pd.Series:
     """The standard error of each seat's win probability: zero if the result is exact.
 
     Examples
@@ -57,10 +69,10 @@ def stderr(result: Solution | Simulation) -> pd.Series:
     """
     if isinstance(result, Simulation):
         return result.win_stderr
-    return (0 * result.win_probability).rename("win_stderr")
+    return (0 * result.win_probability.astype(float)).rename("win_stderr")
 
 
-def beats(result: Solution | Simulation, seat: int, other: int) -> bool | None:
+def beats(result: _Result, seat: int, other: int) -> bool | None:
     """Whether `seat` wins more often than `other`; None if the result cannot tell them apart.
 
     Simulated seats must differ by three standard errors.
@@ -74,11 +86,11 @@ def beats(result: Solution | Simulation, seat: int, other: int) -> bool | None:
     if isinstance(result, Simulation):
         doubt = _APART * np.sqrt((p + q) / result.games)  # the spread of p - q if they are equal
     else:
-        doubt = 2 * result.error_bound
+        doubt = 2 * result.error_bound if isinstance(result, Solution) else 0
     return bool(p > q) if abs(p - q) > doubt else None
 
 
-def best_and_worst(result: Solution | Simulation) -> tuple[list[int], list[int]]:
+def best_and_worst(result: _Result) -> tuple[list[int], list[int]]:
     """The seats that may be the best, and those that may be the worst.
 
     Examples
@@ -87,7 +99,7 @@ def best_and_worst(result: Solution | Simulation) -> tuple[list[int], list[int]]
     ([4], [1])
     """
     chances = result.win_probability
-    top, bottom = chances.idxmax(), chances.idxmin()
+    top, bottom = (pick(chances.index, key=chances.to_dict().get) for pick in (max, min))
     return (
         [seat for seat in chances.index if not beats(result, top, seat)],
         [seat for seat in chances.index if not beats(result, seat, bottom)],
@@ -122,3 +134,53 @@ def wave(
     means, deviations = simulate_chips(game, turns=turns, games=games, seed=seed, start=start)
     error = deviations.to_numpy().max() / games**0.5
     return means, f"simulated, {games:,} games, standard errors at most {error:.2g} chips"
+
+
+def live_odds(game: Game, trace: pd.DataFrame, *, start: State | None = None) -> pd.DataFrame:
+    """Each seat's exact chance of winning after each turn of a game from `play`.
+
+    The fewer the chips, the less the work, so this covers as many of the last turns as take about
+    five seconds (by a formula, not a timing). The final turn is always among them.
+
+    Parameters
+    ----------
+    game : Game
+    trace : DataFrame
+        From ``play(game, start=start)``.
+    start : State, optional
+
+    Returns
+    -------
+    DataFrame
+        A row for each `turn`, where turn 0 is the start, and a column for each seat.
+
+    Examples
+    --------
+    >>> from lcrlib import play
+    >>> game = Game(2, chips=1, faces="CH")
+    >>> live_odds(game, play(game, rng=1)).loc[0].round(3).tolist()
+    [0.333, 0.667]
+    """
+    state = first_state(game, start)
+    mismatch = ValueError("trace must be what play returned for this game and start")
+    names = [f"chips_{seat}" for seat in seat_index(game.players)]
+    if not isinstance(trace, pd.DataFrame) or not {"seat", "roll", *names} <= set(trace.columns):
+        raise mismatch
+    table, (seats, chips, _) = Table(game, state), extent([state])
+    states: list[State] = []
+    earliest = len(trace) - _LIVE_STACKS // game.players
+    memory = min(_LIVE_BYTES, free_memory() / 2)
+    for turn, (seat, roll) in enumerate(zip(trace.seat, trace.roll.fillna(""), strict=True)):
+        dice = min(table.chips[table.seat - 1], game.max_dice)
+        if table.winner is not None or (seat, len(roll)) != (table.seat, dice):
+            raise mismatch
+        reach = Extent(seats, chips, empty=table.holders < seats)
+        if states or (turn > earliest and graph_seconds(game, reach, memory) <= _LIVE_SECONDS):
+            states.append(table.state() if turn else state)
+        table.play(*map(roll.count, "LCR"))
+        seats, chips = seats - (table.passes[seat - 1] == OUT), chips - roll.count("C")
+    if len(trace) and trace.iloc[-1][names].tolist() != table.chips:
+        raise mismatch
+    states.append(table.state())
+    turns = pd.RangeIndex(len(trace) + 1 - len(states), len(trace) + 1, name="turn")
+    return pd.DataFrame(odds_at(game, states), turns, seat_index(game.players))

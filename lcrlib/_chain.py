@@ -1,14 +1,29 @@
 """The textbook Markov chain, with the matrices named as in the paper."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import splu
 
-from lcrlib._limits import refusal, require_memory
-from lcrlib._rules import Game, Opening, State, first_state, roll_table, transitions
+from lcrlib._exact._graphs import count_views, listed_graph
+from lcrlib._house import PLAYING
+from lcrlib._limits import TooLargeError, refusal, require_memory
+from lcrlib._protocol import Rules
+from lcrlib._rules import (
+    Game,
+    Opening,
+    State,
+    first_state,
+    house_rules,
+    next_states,
+    roll_table,
+    transitions,
+)
 from lcrlib._states import count_states, enumerate_states, layer_size, rank, rank_terms
 from lcrlib._support._progress import progress
 
@@ -17,26 +32,43 @@ MAX_DENSE = 10_000  # transient states, for N and B
 _COLUMNS = 512  # solved at a time, so that Ctrl-C gets through
 
 
+class _AsRules:
+    """A `Game` in the form of `Rules`."""
+
+    def __init__(self, game: Game) -> None:
+        self.game, self.players = game, game.players
+
+    def start(self) -> State:
+        return first_state(self.game)
+
+    def step(self, state: State) -> dict:
+        return next_states(self.game, state)
+
+    def winner(self, state: State) -> int | None:
+        return state.winner
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Chain:
     """The result of `build_chain`.
 
     Attributes
     ----------
-    game : Game
-    states : list of State
+    game : Game or Rules
+    states : list of State, or of the rule's own states
         The start of the game, the other transient states, and then the absorbing ones.
     P : scipy.sparse.csr_array
         ``P[i, j]`` is the probability of going from ``states[i]`` to ``states[j]``.
     """
 
-    game: Game
-    states: list[State]
+    game: Game | Rules
+    states: list[Any]
     P: sparse.csr_array
 
     @cached_property
     def _transient(self) -> int:
-        return len(self.states) - self.game.players**2 * sum(self.game.stacks)
+        rules = _AsRules(self.game) if isinstance(self.game, Game) else self.game
+        return bisect_left(self.states, True, key=lambda state: rules.winner(state) is not None)
 
     @cached_property
     def Q(self) -> sparse.csr_array:
@@ -73,6 +105,9 @@ class Chain:
         if rows > MAX_DENSE:
             reason = f"it takes at most {MAX_DENSE:,} (lcrlib.solve goes much further)"
             raise refusal(what, rows, 8 * rows * columns, reason)
+        if not isinstance(self.game, Game) or house_rules(self.game):
+            require_memory(what, rows, 8 * rows * columns + 12 * rows**2)
+            return self._by_factors(what, matrix.toarray())
         # Chips in play never increase, so Q is block triangular: solve from the fewest chips up.
         totals = [sum(state.chips) for state in self.states[:rows]]
         edges = [0, *np.flatnonzero(np.diff(totals)) + 1, rows]
@@ -88,20 +123,32 @@ class Chain:
                 advance(high - low)
         return product
 
+    def _by_factors(self, what: str, product: np.ndarray) -> np.ndarray:
+        if not len(product):
+            return product
+        factors = splu((sparse.eye_array(len(product)) - self.Q).tocsc())
+        with progress(what, product.shape[1]) as advance:
+            for first in range(0, product.shape[1], _COLUMNS // 8):
+                block = product[:, first : first + _COLUMNS // 8]
+                block[:] = factors.solve(block).clip(0)
+                advance(block.shape[1])
+        return product
+
     def __repr__(self) -> str:
         absorbing = len(self.states) - self._transient
         return f"<Chain of {self._transient:,} transient and {absorbing:,} absorbing states>"
 
 
-def build_chain(game: Game) -> Chain:
+def build_chain(game: Game | Rules) -> Chain:
     """Build the sparse transition matrix over all states, reachable or not.
 
     Row 0 is the start of the game. Under the modified start that is an extra state, printed with
-    a star, because the same chips can come round again under the ordinary rule.
+    a star, because the same chips can come round again under the ordinary rule. Under a house
+    rule or `Rules`, only the states that can be reached are listed.
 
     Parameters
     ----------
-    game : Game
+    game : Game or Rules
 
     Returns
     -------
@@ -110,7 +157,7 @@ def build_chain(game: Game) -> Chain:
     Raises
     ------
     TooLargeError
-        Past 1,000,000 states (six players).
+        Past 1,000,000 states (six players), or 500,000 for `Rules`.
 
     Examples
     --------
@@ -118,6 +165,26 @@ def build_chain(game: Game) -> Chain:
     >>> chain, str(chain.states[0])
     (<Chain of 576 transient and 81 absorbing states>, '(3,3,3;1)')
     """
+    if isinstance(game, Game) and not house_rules(game):
+        return _ordinary_chain(game)
+    if isinstance(game, Game):
+        if game.players * count_views(game, [first_state(game)]) > _MAX_STATES:
+            raise TooLargeError(
+                f"build_chain takes at most {_MAX_STATES:,} states, and with "
+                f"{' and '.join(house_rules(game))} this game may have more. lcrlib.solve goes "
+                "further, and lcrlib.simulate takes a game of any size."
+            )
+        graph, states = listed_graph(_AsRules(game), None, "build_chain", _MAX_STATES)
+    else:
+        graph, states = listed_graph(game, None, "build_chain")
+    over = graph.winners != PLAYING
+    order = np.argsort(over, kind="stable")
+    matrix = sparse.csr_array(graph.P + sparse.diags_array(over.astype(float)))[order][:, order]
+    matrix.sort_indices()
+    return Chain(game, [states[i] for i in order], matrix)
+
+
+def _ordinary_chain(game: Game) -> Chain:
     start, size, players = first_state(game), count_states(game), game.players
     top = sum(start.chips)
     most = min(game.max_dice, top)

@@ -1,6 +1,6 @@
 """What the engines return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from html import escape
 from math import sqrt
@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
-from lcrlib._rules import Game, State
+from lcrlib._protocol import name_of
 
 _Number = TypeVar("_Number", float, Fraction)
 
@@ -24,12 +24,13 @@ def by_seat(values: Any, name: str) -> pd.Series:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Result(Generic[_Number]):
-    game: Game
-    start: State | None
+    game: Any  # a Game, or whatever followed Rules
+    start: Any
     win_probability: pd.Series
     mean_turns: _Number
     var_turns: _Number
     mean_rolls: _Number
+    no_winner_probability: float = field(default=0.0, kw_only=True)
 
     @property
     def std_turns(self) -> float:
@@ -50,11 +51,13 @@ class _Result(Generic[_Number]):
         return self.to_frame()
 
     def _lines(self) -> tuple[str, str]:
-        position = f", from {self.start}" if self.start else ""
+        position = f", from {self.start}" if self.start is not None else ""
+        nobody = self.no_winner_probability
+        ending = f". Nobody wins with probability {nobody:.6f}" if nobody else ""
         return (
-            f"{self.game}{position}: {self._method()}",
+            f"{name_of(self.game)}{position}: {self._method()}",
             f"Mean length {self._mean()} turns (standard deviation {self.std_turns:.3f}), "
-            f"of which {float(self.mean_rolls):.3f} are rolls",
+            f"of which {float(self.mean_rolls):.3f} are rolls{ending}",
         )
 
     def __repr__(self) -> str:
@@ -74,10 +77,12 @@ class Solution(_Result[float]):
 
     Attributes
     ----------
-    game : Game
+    game : Game or Rules
     start : State or None
     win_probability : Series
         Indexed by seat, from 1.
+    no_winner_probability : float
+        The chance that the game ends with no winner: 0 under the ordinary ending.
     mean_turns, var_turns, std_turns : float
         Of the turns still to be played, counting those of seats with no chips.
     mean_rolls : float

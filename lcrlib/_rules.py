@@ -1,7 +1,7 @@
 """The rules in plain Python and exact fractions: the oracle for every engine."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, fields
 from fractions import Fraction
 from functools import lru_cache
 from math import factorial
@@ -10,7 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from lcrlib._house import NEVER, OUT, PLAYING, take_turn
 from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_PLAYERS, MAX_SIDES, whole
+
+MAX_OUT_AFTER = 1_000
 
 
 def _stacks(chips: Any) -> tuple[int, ...]:
@@ -46,6 +49,12 @@ class Game:
         C to the center, and H (or ".") holds it. At least one side is C.
     modified_start : bool
         Whether L counts as H on the opening turn.
+    dot_to_win : bool
+        A house rule: holding every chip is not enough, and a seat wins only by then throwing H
+        on all its dice. If the last chip goes to the center, nobody wins.
+    out_after : int, optional
+        A house rule: a seat that ends its turn with no chips, having passed this many turns in a
+        row, is out for good, and the table closes up. With 0, it is out on losing its last chip.
 
     Examples
     --------
@@ -61,6 +70,8 @@ class Game:
     max_dice: int = 3
     faces: str = "LCRHHH"
     modified_start: bool = False
+    dot_to_win: bool = False
+    out_after: int | None = None
 
     def __post_init__(self) -> None:
         players = whole("players", self.players, 2, MAX_PLAYERS)
@@ -77,14 +88,18 @@ class Game:
             raise ValueError(f"chips must come to at most {MAX_CHIPS:,}; got {sum(stacks):,}")
         if sum(stack > 0 for stack in stacks) < 2:
             raise ValueError("chips must give at least two seats a chip, or there is no game")
-        if not isinstance(self.modified_start, bool | np.bool_):
-            raise TypeError(f"modified_start must be True or False; got {self.modified_start!r}")
+        for name in ("modified_start", "dot_to_win"):
+            if not isinstance(flag := getattr(self, name), bool | np.bool_):
+                raise TypeError(f"{name} must be True or False; got {flag!r}")
+        if self.out_after is not None:
+            vars(self).update(out_after=whole("out_after", self.out_after, 0, MAX_OUT_AFTER))
         vars(self).update(
             players=players,
             chips=stacks[0] if len(set(stacks)) == 1 else stacks,
             max_dice=whole("max_dice", self.max_dice, 1, MAX_DICE),
             faces=_faces(self.faces),
             modified_start=bool(self.modified_start),
+            dot_to_win=bool(self.dot_to_win),
         )
 
     @property
@@ -99,7 +114,29 @@ class Game:
             chips = f"stacks {', '.join(map(str, self.chips))}"
         dice = "1 die" if self.max_dice == 1 else f"up to {self.max_dice} dice"
         start = "modified" if self.modified_start else "ordinary"
-        return f"{self.players:,} players, {chips}, {dice} with faces {self.faces}, {start} start"
+        text = f"{self.players:,} players, {chips}, {dice} with faces {self.faces}, {start} start"
+        if self.dot_to_win:
+            text += ", dot to win"
+        if self.out_after == 0:
+            text += ", out on the last chip"
+        elif self.out_after:
+            text += f", out after {self.out_after} pass{'es' * (self.out_after > 1)}"
+        return text
+
+    def __repr__(self) -> str:
+        unused = {"dot_to_win", "out_after"} - set(house_rules(self))
+        names = (field.name for field in fields(self) if field.name not in unused)
+        return f"Game({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+
+
+def house_rules(game: Game) -> list[str]:
+    """The names of the house rules in force."""
+    return ["dot_to_win"] * game.dot_to_win + ["out_after"] * (game.out_after is not None)
+
+
+def rule_pair(game: Game) -> tuple[bool, int]:
+    """The house rules as `take_turn` takes them."""
+    return game.dot_to_win, NEVER if game.out_after is None else game.out_after
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +183,44 @@ class Opening(State):
         return f"{super().__str__()}*"
 
 
+@dataclass(frozen=True, slots=True)
+class HouseState(State):
+    """A position that a house rule makes more than its chips and its roller.
+
+    Attributes
+    ----------
+    passes : tuple of int
+        How many turns in a row each seat has passed, or -1 if it is out.
+    winner : int or None
+        None while play goes on; then a seat, or 0 for nobody.
+    """
+
+    passes: tuple[int, ...] = ()
+    winner: int | None = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        """Only `Table` makes these, and the last chip may be gone."""
+
+    def __str__(self) -> str:
+        stacks = (
+            "out" if passes == OUT else f"{chips}{'′' * passes}"
+            for chips, passes in zip(self.chips, self.passes, strict=True)
+        )
+        ending = "" if self.winner is None else f" won by {self.winner or 'nobody'}"
+        return f"({','.join(stacks)};{self.seat}){ending}"
+
+
+def passes_of(state: State) -> tuple[int, ...]:
+    return state.passes if isinstance(state, HouseState) else (0,) * len(state.chips)
+
+
+def seats_in(state: State) -> list[int]:
+    """The seats that are not out, counted from 0, in turn order from the roller."""
+    passes = passes_of(state)
+    order = (*range(state.seat - 1, len(passes)), *range(state.seat - 1))
+    return [seat for seat in order if passes[seat] != OUT]
+
+
 def unchecked_state(chips: tuple[int, ...], seat: int) -> State:
     """Make a state that is valid by construction, many times faster than `State` does."""
     state = object.__new__(State)
@@ -164,6 +239,13 @@ def check_game(game: Game) -> None:
         raise TypeError(f"game must be a Game, such as Game(players=5); got {game!r}")
 
 
+def check_box_rules(game: Game, what: str, instead: str) -> None:
+    """Refuse, by name, the house rules that `what` cannot honour."""
+    check_game(game)
+    if names := house_rules(game):
+        raise ValueError(f"{what} cannot honour {' or '.join(names)}; use {instead}")
+
+
 def check_state(game: Game, state: State, name: str) -> None:
     check_game(game)
     if not isinstance(state, State):
@@ -177,6 +259,10 @@ def check_state(game: Game, state: State, name: str) -> None:
         raise ValueError(
             f"{name} must hold at most the game's {sum(game.stacks)} chips; got {sum(state.chips)}"
         )
+    if isinstance(state, HouseState):
+        allowed = {0} if game.out_after is None else {OUT, 0, *range(game.out_after)}
+        if set(state.passes) - allowed or (state.winner == 0 and not game.dot_to_win):
+            raise ValueError(f"{name} must be possible under this game's house rules; got {state}")
 
 
 def first_state(game: Game, start: State | None = None) -> State:
@@ -185,7 +271,44 @@ def first_state(game: Game, start: State | None = None) -> State:
         check_game(game)
         return (Opening if game.modified_start else State)(game.stacks, 1)
     check_state(game, start, "start")
-    return State(start.chips, start.seat)
+    if isinstance(start, Opening):
+        return start
+    winner = start.winner if isinstance(start, HouseState) else None
+    if not game.dot_to_win:
+        winner = unchecked_state(start.chips, 1).winner
+    return _simplest(start.chips, start.seat, passes_of(start), winner)
+
+
+def _simplest(
+    chips: tuple[int, ...], seat: int, passes: tuple[int, ...], winner: int | None
+) -> State:
+    """A plain `State` wherever one says it all, so that each position has one name."""
+    plain = unchecked_state(chips, seat)
+    if any(passes) or plain.winner != winner:
+        return HouseState(chips, seat, passes, winner)
+    return plain
+
+
+class Table:
+    """A game in progress, which each turn changes in place. `seat` counts from 1."""
+
+    def __init__(self, game: Game, state: State) -> None:
+        self.chips, self.passes = list(state.chips), list(passes_of(state))
+        self.seat, self.winner, self._rules = state.seat, state.winner, rule_pair(game)
+        self.holders = len(self.chips) - self.chips.count(0)
+        before, after, seats = [0] * game.players, [0] * game.players, seats_in(state)
+        for seat, following in zip(seats, seats[1:] + seats[:1], strict=True):
+            after[seat], before[following] = following, seat
+        self.rows = self.chips, self.passes, before, after
+
+    def play(self, left: int, center: int, right: int) -> None:
+        seat, self.holders, winner = take_turn(
+            self.rows, self.seat - 1, self.holders, (left, center, right), self._rules
+        )
+        self.seat, self.winner = seat + 1, None if winner == PLAYING else winner
+
+    def state(self) -> State:
+        return _simplest(tuple(self.chips), self.seat, tuple(self.passes), self.winner)
 
 
 def faces_at(game: Game, state: State) -> str:
@@ -218,7 +341,7 @@ def roll_table(faces: str, dice: int) -> tuple[Roll, ...]:
 
 
 def after_roll(state: State, left: int, center: int, right: int) -> State:
-    """The state after the roller gives these chips away."""
+    """The state after the roller gives these chips away, with no house rule."""
     chips, roller = list(state.chips), state.seat - 1
     following = (roller + 1) % len(chips)
     chips[roller] -= left + center + right
@@ -258,6 +381,8 @@ def transitions(game: Game, state: State) -> dict[State, Fraction]:
 
     A finished game stays where it is. `state` is a position in mid-game, so the modified start
     does not apply; the one exception is the opening state ``build_chain(game).states[0]``.
+    Under a house rule, a state that needs to also carries `passes` (-1 for a seat that is out),
+    and its `winner` follows the rule.
 
     Parameters
     ----------
@@ -275,11 +400,21 @@ def transitions(game: Game, state: State) -> dict[State, Fraction]:
     (10, Fraction(1, 18))
     """
     check_state(game, state, "state")
-    if state.winner:
-        return {state: Fraction(1)}
+    state = first_state(game, state)
+    return next_states(game, state) if state.winner is None else {state: Fraction(1)}
+
+
+def next_states(game: Game, state: State) -> dict[State, Fraction]:
+    """`transitions` from a state that is unfinished and known to be valid."""
     following: dict[State, Fraction] = {}
-    dice = min(state.chips[state.seat - 1], game.max_dice)
+    dice, house = min(state.chips[state.seat - 1], game.max_dice), house_rules(game)
     for roll in roll_table(faces_at(game, state), dice):
-        target = after_roll(state, roll.left, roll.center, roll.right)
-        following[target] = following.get(target, 0) + roll.probability
+        if house:
+            table = Table(game, state)
+            table.play(roll.left, roll.center, roll.right)
+            target = table.state()
+        else:
+            target = after_roll(state, roll.left, roll.center, roll.right)
+        chance = roll.probability
+        following[target] = following[target] + chance if target in following else chance
     return following

@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lcrlib._rules import Game, State, check_game, unchecked_state
+from lcrlib._rules import Game, State, check_box_rules, unchecked_state
 
 
 def layer_size(players: int, total: int) -> int:
@@ -45,7 +45,7 @@ def rank(terms: np.ndarray, chips: ArrayLike) -> np.ndarray:
 
 
 def count_states(game: Game) -> int:
-    """Count the states, reachable or not, as the paper's Table 1 does.
+    """Count the states, reachable or not, as the paper's Table 1 does. House rules are refused.
 
     Parameters
     ----------
@@ -60,12 +60,12 @@ def count_states(game: Game) -> int:
     >>> count_states(Game(8))
     84146392
     """
-    check_game(game)
+    check_box_rules(game, "count_states", "len(build_chain(game).states)")
     return states_up_to(game.players, sum(game.stacks))
 
 
 def enumerate_states(game: Game) -> Iterator[State]:
-    """List the states lazily, from the most chips in play to the fewest.
+    """List the states lazily, from the most chips in play to the fewest. House rules are refused.
 
     Parameters
     ----------
@@ -81,7 +81,7 @@ def enumerate_states(game: Game) -> Iterator[State]:
     >>> [str(state) for state in enumerate_states(Game(2, chips=1))][:4]
     ['(0,2;1)', '(0,2;2)', '(1,1;1)', '(1,1;2)']
     """
-    check_game(game)
+    check_box_rules(game, "enumerate_states", "build_chain(game).states")
     return (
         unchecked_state(chips, seat)
         for total in range(sum(game.stacks), 0, -1)

@@ -7,7 +7,7 @@ from flint import fmpq, fmpq_mat
 
 from lcrlib._limits import refusal
 from lcrlib._results import RationalSolution, by_seat
-from lcrlib._rules import Game, Opening, State, first_state, transitions, view_of
+from lcrlib._rules import Game, Opening, State, check_box_rules, first_state, transitions, view_of
 from lcrlib._states import layer, states_up_to
 from lcrlib._support._progress import progress
 
@@ -32,7 +32,7 @@ def _total(column: fmpq_mat) -> fmpq:
 
 
 class _Solver:
-    """The method of `_exact`, with each iteration replaced by a linear solve."""
+    """The layered method, with each iteration replaced by a linear solve."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -85,7 +85,7 @@ class _Solver:
 
 
 def solve_rational(game: Game, *, start: State | None = None) -> RationalSolution:
-    """Solve a small game in exact fractions.
+    """Solve a small game in exact fractions. House rules are refused.
 
     Parameters
     ----------
@@ -107,6 +107,7 @@ def solve_rational(game: Game, *, start: State | None = None) -> RationalSolutio
     >>> solve_rational(Game(2)).win_probability[1]
     Fraction(13643876866237, 35709951762855)
     """
+    check_box_rules(game, "solve_rational", "lcrlib.solve")
     state, solver = first_state(game, start), _Solver(game)
     top = 1 if state.winner else sum(state.chips)
     limit = _MAX_VIEWS * game.players

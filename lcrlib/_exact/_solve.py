@@ -1,20 +1,25 @@
 """The exact functions, each of which hands each game to the method that covers it."""
 
+from typing import Any
+
 import pandas as pd
 
+from lcrlib._exact._general import general_chips, general_lengths, solve_general
 from lcrlib._exact._ordinary import ordinary_chips, ordinary_lengths, solve_ordinary
+from lcrlib._protocol import Rules
 from lcrlib._results import Solution
-from lcrlib._rules import Game, State
+from lcrlib._rules import Game, State, check_game, house_rules
 
 
-def solve(game: Game, *, start: State | None = None) -> Solution:
+def solve(game: Game | Rules, *, start: Any = None) -> Solution:
     """Compute each seat's chance of winning and the length of the game, without sampling.
 
     Parameters
     ----------
-    game : Game
+    game : Game or Rules
     start : State, optional
-        A position in mid-game. The work depends on the chips that it holds.
+        A position in mid-game. The work depends on the chips that it holds. For `Rules`,
+        any of its states.
 
     Returns
     -------
@@ -23,7 +28,7 @@ def solve(game: Game, *, start: State | None = None) -> Solution:
     Raises
     ------
     TooLargeError
-        If the problem does not fit in the free memory.
+        If the problem does not fit in the free memory, or passes a limit on its states.
 
     Examples
     --------
@@ -33,15 +38,17 @@ def solve(game: Game, *, start: State | None = None) -> Solution:
     >>> solve(Game(2), start=State((1, 1), seat=1)).win_probability.round(3).tolist()
     [0.333, 0.667]
     """
-    return solve_ordinary(game, start)
+    if isinstance(game, Game) and not house_rules(game):
+        return solve_ordinary(game, start)
+    return solve_general(game, start)
 
 
-def length_distribution(game: Game, *, start: State | None = None) -> pd.Series:
+def length_distribution(game: Game | Rules, *, start: Any = None) -> pd.Series:
     """Compute the probability that the game lasts exactly t turns.
 
     Parameters
     ----------
-    game : Game
+    game : Game or Rules
     start : State, optional
         A position in mid-game; turns are counted from there.
 
@@ -54,14 +61,16 @@ def length_distribution(game: Game, *, start: State | None = None) -> pd.Series:
     Raises
     ------
     TooLargeError
-        If the problem does not fit in the free memory.
+        If the problem does not fit in the free memory, or passes a limit on its states.
 
     Examples
     --------
     >>> length_distribution(Game(2, chips=1)).head(3).round(4).to_dict()
     {1: 0.5, 2: 0.25, 3: 0.125}
     """
-    return ordinary_lengths(game, start)
+    if isinstance(game, Game) and not house_rules(game):
+        return ordinary_lengths(game, start)
+    return general_lengths(game, start)
 
 
 def expected_chips(game: Game, *, turns: int = 10, start: State | None = None) -> pd.DataFrame:
@@ -84,11 +93,12 @@ def expected_chips(game: Game, *, turns: int = 10, start: State | None = None) -
     Raises
     ------
     TooLargeError
-        If the problem does not fit in the free memory.
+        If the problem does not fit in the free memory, or passes a limit on its states.
 
     Examples
     --------
     >>> expected_chips(Game(4), turns=2).loc[2].round(9).tolist()
     [1.5, 3.5, 3.0, 3.5]
     """
-    return ordinary_chips(game, turns, start)
+    check_game(game)
+    return (general_chips if house_rules(game) else ordinary_chips)(game, turns, start)

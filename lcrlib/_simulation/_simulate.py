@@ -1,22 +1,25 @@
 """Monte Carlo: cut a run into seeded chunks, play them anywhere, and add the tallies."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import islice
 from math import log, nan
 from numbers import Integral
 from threading import Event
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from lcrlib._limits import MAX_GAMES, cores, whole
+from lcrlib._protocol import Rules, first_of
 from lcrlib._results import Simulation, by_seat
-from lcrlib._rules import Game, Opening, State, first_state, view_of
+from lcrlib._rules import Game, Opening, State, first_state, house_rules, view_of
 from lcrlib._simulation import _lockstep
+from lcrlib._simulation._general import Crowd, Tally, play_records, tally_records
 from lcrlib._support._progress import progress
 
 # Changing the first two changes which games a seed gives.
@@ -24,14 +27,6 @@ _CHUNK_TURNS = 2**28
 _CHUNK_GAMES = (2**11, 2**19)  # the range of the largest chunk
 _TURNS_PER_CALL = 2**14  # in every lane, between looks at the stop signal
 _IN_FLIGHT = 64  # on a caller's executor, whose size cannot be asked for
-
-
-class _Tally(NamedTuple):
-    games: int
-    wins: np.ndarray
-    rolls: int
-    turns: np.ndarray  # the lengths that occurred
-    counts: np.ndarray  # how often each did
 
 
 def seed_from(rng: Any) -> int:
@@ -61,7 +56,7 @@ def rough_turns(game: Game, state: State) -> float:
 
 def _play_chunk(
     game: Game, state: State, games: int, seed: int, index: int, stop: Event | None
-) -> _Tally | None:
+) -> Tally | None:
     """Play one chunk, or return None if `stop` is set first."""
     narrow = np.min_scalar_type(max(sum(state.chips), game.players))
     stacks = np.array(view_of(state), narrow)
@@ -82,10 +77,17 @@ def _play_chunk(
     counts = np.zeros(lengths.max() - shortest + 1, np.int64)
     _lockstep.count_lengths(lengths, shortest, counts)
     seen = counts.nonzero()[0]
-    return _Tally(games, np.roll(wins, state.seat - 1), rolls.item(), seen + shortest, counts[seen])
+    return Tally(games, np.roll(wins, state.seat - 1), rolls.item(), seen + shortest, counts[seen])
 
 
-def _chunk_sizes(game: Game, state: State, games: int) -> Iterator[int]:
+def _play_house_chunk(
+    game: Game, state: State, games: int, seed: int, index: int, stop: Event | None
+) -> Tally | None:
+    records = play_records(game, state, games, seed, index, stop)
+    return None if records is None else tally_records(records, game.players)
+
+
+def chunk_sizes(game: Game, state: State, games: int) -> Iterator[int]:
     """Cut a run into equal chunks, in a way that does not depend on who will play them."""
     # A power of two, so that the last bit of a logarithm cannot change the chunks.
     most = int(np.clip(_CHUNK_TURNS >> int(rough_turns(game, state)).bit_length(), *_CHUNK_GAMES))
@@ -95,16 +97,16 @@ def _chunk_sizes(game: Game, state: State, games: int) -> Iterator[int]:
     return (games * (i + 1) // count - games * i // count for i in range(count))
 
 
-def _tallies(
-    game: Game, state: State, games: int, seed: int, workers: int | None, executor: Executor | None
-) -> Generator[list[_Tally], None, None]:
-    """Several times a second, yield the tallies that have come in. Few chunks are in flight."""
-    if state.winner:
-        wins = games * (np.array(state.chips, np.int64) > 0)
-        yield [_Tally(games, wins, 0, np.array([0]), np.array([games]))]
-        return
-    chunks = enumerate(_chunk_sizes(game, state, games))
-    flying: set[Future] = set()
+def play_chunks(
+    play: Callable[[int, int, int, Event | None], Any],
+    sizes: Iterator[int],
+    seed: int,
+    workers: int | None = None,
+    executor: Executor | None = None,
+) -> Generator[dict[int, Any], None, None]:
+    """Several times a second, yield the chunks that have come in, by number. Few are in flight."""
+    chunks = enumerate(sizes)
+    flying: dict[Future, int] = {}
     with ExitStack() as cleanup:
         stop, window = None, 2 * workers if workers else _IN_FLIGHT
         if executor is None:
@@ -115,20 +117,20 @@ def _tallies(
         cleanup.callback(lambda: [future.cancel() for future in flying])
         while True:
             for index, count in islice(chunks, window - len(flying)):
-                flying.add(executor.submit(_play_chunk, game, state, count, seed, index, stop))
+                flying[executor.submit(play, count, seed, index, stop)] = index
             if not flying:
                 return
             # The timeout keeps the progress bar alive, and lets Ctrl-C through on Windows.
-            ready, flying = wait(flying, timeout=0.2, return_when=FIRST_COMPLETED)
-            yield [future.result() for future in ready]
+            ready, _ = wait(flying, timeout=0.2, return_when=FIRST_COMPLETED)
+            yield {flying.pop(future): future.result() for future in ready}
 
 
 def simulate(
-    game: Game,
+    game: Game | Rules,
     *,
     games: int = 10**6,
     rng: Any = None,
-    start: State | None = None,
+    start: Any = None,
     workers: int | None = None,
     executor: Executor | None = None,
 ) -> Simulation:
@@ -138,16 +140,17 @@ def simulate(
 
     Parameters
     ----------
-    game : Game
+    game : Game or Rules
     games : int
         Exactly this many are played.
     rng : None, int or numpy.random.Generator
         The source of randomness, as in Scientific Python's SPEC 7.
     start : State, optional
-        A position in mid-game from which to play.
+        A position in mid-game from which to play. For `Rules`, any of its states.
     workers : int, optional
-        The number of threads; by default, one for each core. With `executor`, the number of
-        workers to keep busy (32 by default): twice as many chunks are in flight.
+        The number of threads; by default, one for each core (for `Rules`, one in all). With
+        `executor`, the number of workers to keep busy (32 by default): twice as many chunks are
+        in flight.
     executor : concurrent.futures.Executor, optional
         Where to play the chunks. It is left running.
 
@@ -161,7 +164,7 @@ def simulate(
     >>> int(result.wins.sum()), int(result.wins.idxmax())
     (100000, 2)
     """
-    state = first_state(game, start)
+    state: Any = first_state(game, start) if isinstance(game, Game) else first_of(game, start)
     games = whole("games", games, 1, MAX_GAMES)
     if workers is not None:
         workers = whole("workers", workers, 1, 10_000)
@@ -170,21 +173,32 @@ def simulate(
     seed = seed_from(rng)
 
     wins, rolls, lengths = np.zeros(game.players, np.int64), 0, Counter[int]()
+    play: Callable
+    if not isinstance(game, Game):
+        crowd = Crowd(game, state)
+        play, sizes = crowd.play, crowd.chunk_sizes(games)
+        workers = workers or (None if executor else 1)  # plain Python gains nothing from threads
+    elif state.winner is None:
+        play = partial(_play_house_chunk if house_rules(game) else _play_chunk, game, state)
+        sizes = chunk_sizes(game, state, games)
+    else:
+        wins[np.arange(1, game.players + 1) == state.winner] = games
+        return _summarise(game, start, seed, wins, rolls, Counter({0: games}))
     with (
         progress("Simulating", games) as advance,
-        closing(_tallies(game, state, games, seed, workers, executor)) as batches,
+        closing(play_chunks(play, sizes, seed, workers, executor)) as batches,
     ):
         for batch in batches:
-            for tally in batch:
+            for tally in batch.values():
                 wins += tally.wins
                 rolls += tally.rolls
                 lengths.update(dict(zip(tally.turns.tolist(), tally.counts.tolist(), strict=True)))
-            advance(sum(tally.games for tally in batch))
+            advance(sum(tally.games for tally in batch.values()))
     return _summarise(game, start, seed, wins, rolls, lengths)
 
 
 def _summarise(
-    game: Game, start: State | None, seed: int, wins: np.ndarray, rolls: int, lengths: Counter[int]
+    game: Game | Rules, start: Any, seed: int, wins: np.ndarray, rolls: int, lengths: Counter[int]
 ) -> Simulation:
     # Python's integers cannot overflow, and lose nothing in the subtraction.
     games, turns, squares = (sum(t**power * n for t, n in lengths.items()) for power in range(3))
@@ -195,6 +209,7 @@ def _summarise(
         mean_turns=turns / games,
         var_turns=(games * squares - turns**2) / (games * (games - 1)) if games > 1 else nan,
         mean_rolls=rolls / games,
+        no_winner_probability=(games - int(wins.sum())) / games,
         games=games,
         wins=by_seat(wins, "wins"),
         length_counts=pd.Series(lengths, name="games").sort_index().rename_axis("turns"),

@@ -1,0 +1,201 @@
+"""Exact answers from the graph of reachable states, for house rules and `Rules`."""
+
+from math import inf, log
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from lcrlib._exact._graphs import (
+    MAX_EDGES,
+    MAX_VIEWS,
+    Extent,
+    Graph,
+    graph_size,
+    listed_graph,
+    view_graph,
+    view_rows,
+)
+from lcrlib._house import PLAYING
+from lcrlib._limits import MAX_TURNS, TooLargeError, require_memory, whole
+from lcrlib._protocol import Rules
+from lcrlib._results import Solution, by_seat, seat_index
+from lcrlib._rules import Game, State, first_state, seats_in
+from lcrlib._support._jit import kernel
+from lcrlib._support._progress import progress
+
+_UNSETTLED = 2e-15  # the probability that may be left unplayed in each layer
+_ROUNDING = 16 * float(np.finfo(float).eps)  # allowed for each turn of the mean game
+_TAIL = 1e-13  # the length distribution stops when less than this is still in play
+_SWEEPS = 2_000  # before a slow rule of one's own is solved by elimination
+_SLICE = 2**20  # values written by one call, so that Ctrl-C gets through
+
+# The columns that follow each place's chance of winning.
+_NOBODY, _TURNS, _SQUARES, _ROLLS, _OPEN = range(-5, 0)
+
+
+class _Arrays(NamedTuple):
+    first: np.ndarray
+    targets: np.ndarray
+    chances: np.ndarray
+    rolls: np.ndarray
+    turning: np.ndarray
+
+
+@kernel
+def _sweep(graph: _Arrays, nodes: np.ndarray, values: np.ndarray, sums: np.ndarray) -> float:
+    """Replace each node's values with their mean after one more turn (Gauss-Seidel).
+
+    The last column starts at 1, and so is the probability that the others do not yet account
+    for. Return its largest entry.
+    """
+    most = 0.0
+    for node in nodes:
+        sums[:] = 0.0
+        for edge in range(graph.first[node], graph.first[node + 1]):
+            chance, after = graph.chances[edge], values[graph.targets[edge]]
+            for column in range(len(sums)):
+                sums[column] += chance * after[column]
+        sums[_SQUARES] += 2 * sums[_TURNS] + 1
+        sums[_TURNS] += 1
+        sums[_ROLLS] += graph.rolls[node]
+        row, seats = values[node], graph.turning[node]
+        for column in range(len(sums)):
+            row[column] = sums[column]
+        # The roller has become the last of the seats; if it went out, that column holds zero.
+        for place in range(seats):
+            row[place] = sums[place - 1 if place else seats - 1]
+        most = max(most, sums[_OPEN])
+    return most
+
+
+def evaluate(graph: Graph) -> np.ndarray:
+    """For every node: each place's chance of winning, and then the five columns named above."""
+    values = np.zeros((len(graph.winners), graph.places + 5))
+    (ends,), (playing,) = (graph.winners != PLAYING).nonzero(), (graph.winners == PLAYING).nonzero()
+    values[ends, np.where(graph.winners[ends], graph.winners[ends] - 1, _NOBODY)] = 1
+    arrays = _Arrays(graph.P.indptr, graph.P.indices, graph.P.data, graph.rolls, graph.turning)
+    sums, step = np.empty(values.shape[1]), 1 + _SLICE // values.shape[1]
+    # Nodes found later tend to come later in a game, so news travels fastest in reverse.
+    order = playing[::-1][np.argsort(graph.layers[playing[::-1]], kind="stable")]
+    with progress("Solving", len(order)) as advance:
+        for nodes in np.split(order, np.flatnonzero(np.diff(graph.layers[order])) + 1):
+            values[nodes, _OPEN], shown, sweeps = 1, 0.0, 0
+            pieces = [nodes[low : low + step] for low in range(0, len(nodes), step)]
+            while shown < len(nodes):
+                left = max(_sweep(arrays, piece, values, sums) for piece in pieces)
+                done = len(nodes) * (log(left, _UNSETTLED) if left > _UNSETTLED else 1)
+                advance(max(0, done - shown))
+                shown, sweeps = max(shown, done), sweeps + 1
+                if sweeps == _SWEEPS and not graph.turning.any():
+                    return _eliminate(graph, playing, values)
+            values[nodes, _OPEN] = 0
+    return values
+
+
+def _eliminate(graph: Graph, playing: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Solve the same equations with an LU factorisation, which long games do not slow down."""
+    values[playing], rows = 0, graph.P[playing]
+    moves = rows[:, playing]
+    moves.setdiag(0)
+    # Adding up the ways to leave a state loses no digits, as 1 - P[i, i] would.
+    leaving = moves.sum(axis=1) + rows @ (graph.winners != PLAYING)
+    try:
+        factors = splu(sparse.csc_array(sparse.diags_array(leaving) - moves))
+    except RuntimeError:
+        raise ValueError("the game may never end: its chance to is lost in rounding") from None
+    known = rows @ values
+    known[:, _TURNS], known[:, _ROLLS] = 1, graph.rolls[playing]
+    values[playing] = factors.solve(known)
+    values[playing, _SQUARES] = factors.solve(2 * values[playing, _TURNS] - 1)
+    return values
+
+
+def graph_seconds(game: Game, reach: Extent, memory: float) -> float:
+    """Roughly how long `view_graph` and `evaluate` take; infinite past a limit or `memory`."""
+    views, edges, size = graph_size(game, reach)
+    if views > MAX_VIEWS or edges > MAX_EDGES or size > memory:
+        return inf
+    decay = -log(1 - min(0.9, game.faces.count("C") / len(game.faces)))
+    sweeps = 10 + 7 / decay
+    return 1e-3 + sweeps * (2e-5 * reach.chips + (edges + 3 * views) * (reach.seats + 5) * 3e-10)
+
+
+def _start_graph(game: Game | Rules, start: Any, what: str) -> tuple[Graph, list[int]]:
+    """The graph whose node 0 is the start, and the seat (from 0) in each of that node's places."""
+    if not isinstance(game, Game):
+        return listed_graph(game, start, what)[0], list(range(game.players))
+    state = first_state(game, start)
+    if state.winner is None:
+        return view_graph(game, view_rows([state]), what)[0], seats_in(state)
+    winner, zero = np.array([state.winner]), np.zeros(1, np.int64)
+    graph = Graph(sparse.csr_array((1, 1)), winner, zero > 0, zero, zero, game.players)
+    return graph, list(range(game.players))
+
+
+def solve_general(game: Game | Rules, start: Any) -> Solution:
+    graph, seats = _start_graph(game, start, "solve")
+    values, wins = evaluate(graph)[0], np.zeros(game.players)
+    wins[seats], mean = values[:_NOBODY], float(values[_TURNS])
+    return Solution(
+        game=game,
+        start=start,
+        win_probability=by_seat(wins.clip(0, 1), "win_probability"),
+        mean_turns=mean,
+        var_turns=max(0.0, float(values[_SQUARES]) - mean**2),
+        mean_rolls=float(values[_ROLLS]),
+        no_winner_probability=float(values[_NOBODY].clip(0, 1)),
+        # A game enters no more layers than it has turns.
+        error_bound=(_UNSETTLED + _ROUNDING) * (mean + 1),
+    )
+
+
+def general_lengths(game: Game | Rules, start: Any) -> pd.Series:
+    graph, _ = _start_graph(game, start, "length_distribution")
+    (ends,), forward = (graph.winners != PLAYING).nonzero(), graph.P.T
+    chances, mass = {}, np.zeros(len(graph.winners))
+    if graph.winners[0] != PLAYING:
+        chances[0] = 1.0
+    else:
+        mass[0] = 1
+    if not isinstance(game, Game) and (mean := evaluate(graph)[0, _TURNS]) > MAX_TURNS:
+        raise _too_long(f"this game lasts {mean:,.0f} on average")
+    # Every turn costs the same, and what is left in play comes to fall geometrically.
+    with progress("Following every game", 1) as advance:
+        shown = 0.0
+        while (left := mass.sum()) >= _TAIL:
+            if len(chances) == MAX_TURNS:
+                raise _too_long("this game can last longer")
+            mass = forward @ mass
+            chances[len(chances) + 1], mass[ends] = mass[ends].sum(), 0
+            advance(part := max(0.0, log(left, _TAIL) - shown))
+            shown += part
+    return pd.Series(chances, name="probability").rename_axis("turns")
+
+
+def _too_long(reason: str) -> TooLargeError:
+    return TooLargeError(
+        f"length_distribution follows at most {MAX_TURNS:,} turns, and {reason}. "
+        "lcrlib.solve gives the mean and the variance."
+    )
+
+
+def general_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
+    state, turns = first_state(game, start), whole("turns", turns, 1, MAX_TURNS)
+    require_memory("expected_chips", turns * game.players, 16 * turns * game.players)
+    rows = np.tile(np.array(state.chips, float), (turns, 1))
+    if state.winner is None and turns > 1:
+        graph, _, chips = view_graph(game, view_rows([state]), "expected_chips")
+        require_memory("expected_chips", chips.size, 40 * chips.size)
+        ends, seats = graph.winners != PLAYING, seats_in(state)
+        places, size = np.arange(graph.places), graph.turning[:, None]
+        came_from = np.where(places < size, (places - 1) % size.clip(1), places)
+        stacks = chips.astype(float)  # from each node, so many turns later
+        with progress("Following every game", turns) as advance:
+            for turn in range(1, turns):
+                stacks = np.take_along_axis(graph.P @ stacks, came_from, axis=1)
+                stacks[ends], rows[turn, seats] = chips[ends], stacks[0]
+                advance(1)
+    return pd.DataFrame(rows, pd.RangeIndex(1, turns + 1, name="turn"), seat_index(game.players))

@@ -1,0 +1,250 @@
+"""The house rules, stated once in `take_turn`, and the two compiled loops that apply them.
+
+Seats count from 0 here, but a winner counts from 1, so that 0 can mean nobody.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lcrlib._support._jit import kernel
+
+PLAYING, OPENING = -1, -2  # in place of a winner
+OUT = -1  # in place of a count of passes
+NEVER = -1  # in place of out_after=None
+VACANT = -(2**15)  # in a view, where a seat has left
+
+
+def take_turn(
+    table: Any, seat: int, holders: int, throw: tuple[int, int, int], rules: tuple[bool, int]
+) -> tuple[int, int, int]:
+    """Carry out one seat's throw of so many L's, C's and R's. It runs on lists, and compiled.
+
+    The rows of `table` give each seat's chips, its passes in a row, and the nearest seats still
+    in before and after it. `holders` counts the seats with chips. Return the next seat, the new
+    `holders` and the winner.
+    """
+    chips, passes, before, after = table[0], table[1], table[2], table[3]
+    (left, center, right), (dot_to_win, out_after) = throw, rules
+    previous, following = before[seat], after[seat]
+    if chips[seat]:
+        if dot_to_win and holders == 1 and left + center + right == 0:
+            return following, holders, seat + 1
+        chips[seat] -= left + center + right
+        holders -= chips[seat] == 0
+        for neighbour, passed in ((previous, left), (following, right)):
+            holders += (chips[neighbour] == 0) & (passed > 0)
+            chips[neighbour] += passed
+            passes[neighbour] *= passed == 0
+    elif out_after != NEVER:
+        passes[seat] += 1
+    if out_after != NEVER and (chips[seat] == 0) & (passes[seat] >= out_after):
+        passes[seat], after[previous], before[following] = OUT, following, previous
+    if holders == 0:
+        return following, holders, 0
+    if holders == 1 and not dot_to_win:
+        while chips[seat] == 0:
+            seat = after[seat] if passes[seat] != OUT else following
+        return following, holders, seat + 1
+    return following, holders, PLAYING
+
+
+_take_turn = kernel(take_turn)
+
+
+class Views(NamedTuple):
+    """The positions found so far, as the roller sees them.
+
+    A view lists the seats still in, from the roller on: chips, or else minus the count of passes.
+    VACANT pads it, and its last entry is the winner's place, PLAYING or OPENING.
+    """
+
+    rows: np.ndarray  # [view, place]; the first unused row is scratch
+    slots: np.ndarray  # a hash table of row numbers plus one, whose size is a power of two
+    found: np.ndarray  # [0]: the number of rows in use
+
+
+class Edges(NamedTuple):
+    """Each view's next views, as the rows of a sparse matrix."""
+
+    first: np.ndarray
+    targets: np.ndarray
+    chances: np.ndarray
+
+
+class Throws(NamedTuple):
+    """Every throw of every number of dice."""
+
+    first: np.ndarray  # [on the opening turn?, dice]: where its throws begin
+    moves: np.ndarray  # [throw]: its L's, C's and R's
+    chances: np.ndarray
+
+
+@kernel
+def number_view(views: Views) -> int:
+    """Find the number of the view in the scratch row, keeping the row if it is new."""
+    rows, slots, count = views.rows, views.slots, views.found[0]
+    code = np.uint64(0)
+    for entry in rows[count]:
+        code = (code + np.uint64(entry)) * np.uint64(0x9E3779B97F4A7C15)
+    slot = np.int64(code >> np.uint64(33)) & (len(slots) - 1)
+    while slots[slot]:
+        same = True
+        for place in range(rows.shape[1]):
+            same &= rows[slots[slot] - 1, place] == rows[count, place]
+        if same:
+            return slots[slot] - 1
+        slot = (slot + 1) & (len(slots) - 1)
+    if count + 1 == len(rows):
+        raise IndexError("more views than were counted")
+    slots[slot] = views.found[0] = count + 1
+    return count
+
+
+@kernel
+def number_views(views: Views, rows: np.ndarray, numbers: np.ndarray) -> None:
+    for i in range(len(rows)):
+        for place in range(rows.shape[1]):
+            views.rows[views.found[0], place] = rows[i, place]
+        numbers[i] = number_view(views)
+
+
+@kernel
+def explore(
+    views: Views,
+    edges: Edges,
+    throws: Throws,
+    rules: tuple[bool, int],
+    table: np.ndarray,
+    low: int,
+    high: int,
+) -> None:
+    """Play every throw from the views numbered `low` to `high`, and list where each leads."""
+    edge, most = edges.first[low], throws.first.shape[1] - 2
+    for number in range(low, high):
+        view = views.rows[number]
+        seats = holders = 0
+        for entry in view[:-1]:
+            seats += entry != VACANT
+            holders += entry > 0
+        first, dice = throws.first[int(view[-1] == OPENING)], min(max(view[0], 0), most)
+        for throw in range(first[dice], first[dice + 1] if view[-1] < 0 else 0):
+            for seat in range(seats):
+                table[0, seat], table[1, seat] = max(view[seat], 0), max(-view[seat], 0)
+                table[2, seat], table[3, seat] = seat - 1, seat + 1
+            table[2, 0], table[3, seats - 1] = seats - 1, 0
+            moves = throws.moves[throw, 0], throws.moves[throw, 1], throws.moves[throw, 2]
+            winner = _take_turn(table, 0, holders, moves, rules)[2]
+
+            target = views.rows[views.found[0]]
+            target[:] = VACANT
+            for place in range(seats - (table[1, 0] == OUT)):  # only the roller can go out
+                seat = place + 1 if place + 1 < seats else 0
+                target[place] = table[0, seat] - table[1, seat] * (winner == PLAYING)
+            target[-1] = (winner - 1 or seats) if winner > 0 else winner
+            if edge == len(edges.targets):
+                raise IndexError("more edges than were counted")
+            edges.targets[edge], edges.chances[edge] = number_view(views), throws.chances[throw]
+            edge += 1
+        edges.first[number + 1] = edge
+
+
+class Sitting(NamedTuple):
+    """A run of games from one start, which can be put down and taken up at any turn."""
+
+    dealt: np.ndarray  # the table at the start
+    seat: int
+    opening: bool
+    max_dice: int
+    table: np.ndarray
+    broke: np.ndarray  # [seat]: whether it has had no chips at the end of a turn
+    counters: np.ndarray  # games done; and in this game, turns, rolls, seat and holders
+    records: np.ndarray  # [game]: winner, turns, rolls, final chips and whether once broke
+    # If it has rows, games are cut short after that many turns. [turn, seat, power]: the change
+    # in the sum of the stacks, and of their squares.
+    changes: np.ndarray
+
+
+@kernel
+def count_faces(noise: np.ndarray, codes: np.ndarray, totals: np.ndarray) -> int:
+    """Turn random bytes into running totals of the dice's codes, and return how many dice.
+
+    A code has a 1 in one of four 16-bit fields, for L, C, R and H, so a whole throw is the
+    difference of two totals. A byte whose code is 0 would load the die, and is passed over.
+    """
+    dice = total = 0
+    for byte in noise:
+        total += codes[byte]
+        dice += codes[byte] != 0
+        totals[dice] = total
+    return dice
+
+
+@kernel
+def _tally_stacks(table: np.ndarray, seat: int, changes: np.ndarray, sign: int) -> None:
+    """Add or take away the stacks that a turn touches, each once."""
+    previous, following = table[2, seat], table[3, seat]
+    for place, counted in (
+        (seat, True),
+        (previous, previous != seat),
+        (following, following != previous),
+    ):
+        if counted:
+            changes[place, 0] += sign * table[0, place]
+            changes[place, 1] += sign * table[0, place] ** 2
+
+
+@kernel
+def play_games(sitting: Sitting, rules: tuple[bool, int], totals: np.ndarray) -> None:
+    """Play until the records are full or the dice in `totals` run low."""
+    table, broke, counters, changes = (
+        sitting.table,
+        sitting.broke,
+        sitting.counters,
+        sitting.changes,
+    )
+    done, turns, rolls, seat, holders = (
+        counters[0],
+        counters[1],
+        counters[2],
+        counters[3],
+        counters[4],
+    )
+    chips, used, watching = table[0], 0, len(changes) > 0
+    while done < len(sitting.records) and used + sitting.max_dice < len(totals):
+        if turns == 0:
+            seat, holders, rolls = sitting.seat, 0, 0
+            for place in range(len(chips)):
+                for row in range(4):
+                    table[row, place] = sitting.dealt[row, place]
+                holders += chips[place] > 0
+        roller, left, center, right = seat, 0, 0, 0
+        if chips[roller]:
+            dice = min(chips[roller], sitting.max_dice)
+            throw = totals[used + dice] - totals[used]
+            left, center, right = throw & 0xFFFF, throw >> 16 & 0xFFFF, throw >> 32 & 0xFFFF
+            left *= not (sitting.opening and turns == 0)
+            used, rolls = used + dice, rolls + 1
+        if watching:
+            _tally_stacks(table, roller, changes[turns], -1)
+        seat, holders, winner = _take_turn(table, roller, holders, (left, center, right), rules)
+        if watching:
+            _tally_stacks(table, roller, changes[turns], 1)
+        if turns == 0:
+            for place in range(len(chips)):
+                broke[place] = chips[place] == 0
+        broke[roller] |= chips[roller] == 0
+        turns += 1
+        if winner != PLAYING or turns == len(changes):
+            record = sitting.records[done]
+            record[0], record[1], record[2] = winner, turns, rolls
+            if winner > 0:
+                record[3], record[4] = chips[winner - 1], broke[winner - 1]
+            done, turns = done + 1, 0
+    counters[0], counters[1], counters[2], counters[3], counters[4] = (
+        done,
+        turns,
+        rolls,
+        seat,
+        holders,
+    )
