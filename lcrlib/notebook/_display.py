@@ -1,5 +1,6 @@
 """Computed sentences and marked tables, shown the same way on every run."""
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 from itertools import groupby
@@ -12,19 +13,21 @@ from lcrlib._results import Simulation, Solution
 
 _DOLLAR = "<span>&#36;</span>"  # two plain dollar signs would open and close a formula
 
-# Each mark has a colour for the screen and a symbol that LaTeX has without any package.
-_MARKS = {
-    "▲": ("#c9ebd9", r"$\bigtriangleup$"),
-    "▼": ("#f8d3c5", r"$\bigtriangledown$"),
-    "▶": ("#cde4f5", r"$\triangleright$"),
-}
-_LATEX = {mark: symbol for mark, (_, symbol) in _MARKS.items()}
-_LATEX |= {"±": r"$\pm$", "—": "---", **{sign: f"\\{sign}" for sign in "_%&#$"}}
+_MARKS = {"▲": "#c9ebd9", "▼": "#f8d3c5", "▶": "#cde4f5"}
 
 
 def say(text: str) -> None:
     """Show a computed sentence as Markdown."""
     display({"text/markdown": text, "text/plain": text.replace(_DOLLAR, "$")}, raw=True)
+
+
+def literal(value: object) -> str:
+    """Write a parameter's value so that Markdown shows it as it is."""
+    text = " ".join(str(value).split())
+    if re.fullmatch(r"[\w\s.,+\[\]-]*", text) and "_" not in text:
+        return text
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}"
 
 
 def dollars(amount: float) -> str:
@@ -62,7 +65,7 @@ def verdict(result: Solution | Simulation) -> str:
     """
 
     def sentence(word: str, seats: Sequence[int]) -> str:
-        chance = f"{result.win_probability[seats].mean():.2%}"
+        chance = f"{result.win_probability[seats].astype(float).mean():.2%}"
         if len(seats) == 1:
             return f"The {word} seat is **{seats[0]}** ({chance})."
         if isinstance(result, Simulation):
@@ -84,13 +87,13 @@ def marked(result: Solution | Simulation, *, digits: int = 3) -> pd.Series:
     >>> marked(lcr.solve(lcr.Game(3))).tolist()
     ['0.307 ▼', '0.328', '0.365 ▲']
     """
-    cells = result.win_probability.map(f"{{:.{digits}f}}".format)
+    cells = result.win_probability.astype(float).map(f"{{:.{digits}f}}".format)
     for mark, seats in zip("▲▼", best_and_worst(result), strict=True):
         cells[seats] += f" {mark}"
     return cells
 
 
-def _cells(table: pd.DataFrame, digits: int) -> list[list[str]]:
+def table_cells(table: pd.DataFrame, digits: int) -> list[list[str]]:
     """The heading and the rows of a table, in strings."""
 
     def text(cell: object) -> str:
@@ -105,10 +108,10 @@ def _cells(table: pd.DataFrame, digits: int) -> list[list[str]]:
 
 def show(table: pd.DataFrame | pd.Series, *, digits: int = 4) -> None:
     """Show a table whole (pandas would hide rows from nbval), rounded, with marks coloured."""
-    heading, *rows = _cells(pd.DataFrame(table), digits)
+    heading, *rows = table_cells(pd.DataFrame(table), digits)
 
     def cell(text: str, tag: str) -> str:
-        colours = [colour for mark, (colour, _) in _MARKS.items() if mark in text and tag == "td"]
+        colours = [colour for mark, colour in _MARKS.items() if mark in text and tag == "td"]
         style = f' style="background:{colours[-1]};color:#000"' if colours else ""
         return f"<{tag}{style}>{escape(text).replace('$', _DOLLAR)}</{tag}>"
 
@@ -121,14 +124,3 @@ def show(table: pd.DataFrame | pd.Series, *, digits: int = 4) -> None:
     plain = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heading, *rows))
     html = f"<table>\n<thead><tr>{top}</tr></thead>\n<tbody>\n{body}</tbody></table>"
     display({"text/html": html, "text/plain": plain}, raw=True)
-
-
-def latex(table: pd.DataFrame, digits: int) -> str:
-    heading, *rows = (
-        " & ".join(text.translate(str.maketrans(_LATEX)) for text in row) + r" \\"
-        for row in _cells(table, digits)
-    )
-    opening = rf"\begin{{tabular}}{{{'l' * (table.shape[1] + 1)}}}"
-    return "\n".join(
-        [opening, r"\hline", heading, r"\hline", *rows, r"\hline", r"\end{tabular}", ""]
-    )

@@ -1,8 +1,9 @@
 """One run of a notebook: what it was asked, what it shows, and what it saves."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -10,12 +11,26 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.axes import Axes
 
-from lcrlib import __version__, paper
-from lcrlib._support._files import TRANSIENT, check_folder, json_bytes, write_files
-from lcrlib._support._records import FORMAT, fingerprint, paper_run
+from lcrlib import paper
+from lcrlib._rules import Game
+from lcrlib._support._files import TRANSIENT
+from lcrlib._support._records import VERDICTS, fingerprint
 from lcrlib._typed import ParameterError
-from lcrlib.notebook._display import latex, say, show
-from lcrlib.notebook._parameters import understand
+from lcrlib.notebook._cells import declared
+from lcrlib.notebook._display import literal, say, show, table_cells
+from lcrlib.notebook._folder import ResultFolder
+from lcrlib.notebook._guard import Guard
+from lcrlib.notebook._latex import latex
+from lcrlib.notebook._parameters import (
+    BOX_RULES,
+    COMMON,
+    Limits,
+    game_from,
+    read_values,
+    settings_of,
+    table_from,
+)
+from lcrlib.paper._claims import CLAIMS
 from lcrlib.plots._style import RC
 
 _DPI = 150
@@ -38,49 +53,81 @@ class Run:
         The position that they describe.
     """
 
-    def __init__(self, notebook: str, namespace: dict[str, Any]) -> None:
-        values, self.game, self.position = understand(notebook, namespace)
+    def __init__(
+        self, notebook: str, namespace: dict[str, Any], *, limits: Limits | None = None
+    ) -> None:
+        self._guard = guard = Guard.of(namespace)
+        with self._refusing():
+            if guard:
+                settings = declared(guard.history(), guard.settings, COMMON)
+            else:
+                settings = settings_of(namespace)
+            values = read_values(settings, namespace, limits or {})
+            self._rules, self.game, self.position = table_from(values)
+            asked = {name: values[name] for name in values if name not in ("output_dir", "force")}
+            self._values = json.loads(json.dumps(asked, default=str))
+            self._folder = None
+            if folder := values.get("output_dir"):
+                self._folder = ResultFolder(
+                    folder, notebook, self._values, values.get("force", False)
+                )
+            self._summary = self._describe()
         namespace.update(values)
-        folder = values.pop("output_dir", "")
-        self._notebook, self._folder = notebook, Path(folder).absolute() if folder else None
-        self._values = {k: list(v) if isinstance(v, tuple) else v for k, v in values.items()}
+        if guard:
+            guard.accept(settings, asked)
         self._files: dict[str, bytes] = {}
         self._checks = paper.compare({})
-        if self._folder:
-            try:
-                check_folder("output_dir", self._folder)
-            except (OSError, ValueError) as error:
-                raise ParameterError(str(error)) from None
-            kept = paper_run(self._folder)
-            if kept is not None and kept.get(notebook) != self._values:
-                raise ParameterError(
-                    f"output_dir must not be {folder}, which holds the paper's own results; "
-                    "choose another folder for new parameters"
-                )
 
-    def _echo(self) -> None:
-        listed = ", ".join(
-            f"`{name}` = {value:,}" if name == "games" else f"`{name}` = {value}"
-            for name, value in self._values.items()
-        )
-        most = self._values.get("max_players")
-        game = self.game or f"2 to {most} players, 3 chips each, up to 3 dice with faces LCRHHH"
-        where = ""
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        """Tell the kernel's guard of a refusal, so that later cells do not go on regardless."""
+        try:
+            yield
+        except ParameterError as error:
+            if self._guard:
+                self._guard.refuse(error)
+            raise
+
+    def _describe(self) -> str:
+        game = str(self.game or "")
+        if not game and "max_players" in self._values:
+            game = f"2 to {self._values['max_players']}{str(self.game_with(players=2))[1:]}"
+        lines = [f"**Game:** {game}."] if game else []
         if self.position:
             stacks = ", ".join(map(str, self.position.chips))
-            where = f" Position: stacks {stacks}, with seat {self.position.seat} to play."
+            lines[0] += f" Position: stacks {stacks}, with seat {self.position.seat} to play."
             if self._values.get("modified_start"):
-                where += " The opening turn is past, so the modified start plays no part."
-        say(f"**Game:** {game}.{where}\n\n**Parameters:** {listed}.")
+                lines[0] += " The opening turn is past, so the modified start plays no part."
+        listed = ", ".join(
+            f"`{name}` = {value:,}" if name == "games" else f"`{name}` = {literal(value)}"
+            for name, value in self._values.items()
+        )
+        return "\n\n".join([*lines, f"**Parameters:** {listed or 'none'}."])
+
+    def game_with(self, **changes: Any) -> Game:
+        """The game that the notebook declares, with some fields changed, such as `players`."""
+        return game_from(self._rules | changes)
+
+    def require(self, condition: bool, message: str) -> None:
+        """Refuse the parameters, with a ParameterError of one line, unless `condition` holds."""
+        with self._refusing():
+            if not condition:
+                raise ParameterError(message)
+
+    def _keep(self, name: str, content: bytes) -> None:
+        if self._folder:
+            self._folder.claim([name])
+        self._files[name] = content
 
     def data(self, name: str, data: pd.DataFrame | pd.Series) -> None:
         """Keep `data` as `name`.csv."""
-        self._files[f"{name}.csv"] = csv_bytes(data)
+        self._keep(f"{name}.csv", csv_bytes(data))
 
     def table(self, name: str, shown: pd.DataFrame, *, data: pd.DataFrame, digits: int = 4) -> None:
         """Show a table. Keep it as `name`.tex, and the numbers behind it as `name`.csv."""
         self.data(name, data)
-        self._files[f"{name}.tex"] = latex(shown, digits).encode()
+        heading, *rows = table_cells(shown, digits)
+        self._keep(f"{name}.tex", latex(heading, rows).encode())
         show(shown, digits=digits)
 
     def figure(
@@ -93,7 +140,8 @@ class Run:
         if name and self._folder:
             bare = dict.fromkeys(["CreationDate", "Creator", "Producer"])
             figure.savefig(pdf, format="pdf", dpi=_DPI, metadata=bare)
-            self._files |= {f"{name}.png": png.getvalue(), f"{name}.pdf": pdf.getvalue()}
+            self._keep(f"{name}.png", png.getvalue())
+            self._keep(f"{name}.pdf", pdf.getvalue())
         if name:
             self.data(name, data)
         plt.close(figure)
@@ -107,6 +155,20 @@ class Run:
         )
         say(caption)
 
+    def judge(self, part: str, /, *results: Any) -> None:
+        """Give the verdict on a part of the paper, such as "Tables 3 and 4", if this is its game.
+
+        `lcrlib.paper._claims` has the parts, and the results that each needs.
+        """
+        if part not in CLAIMS:
+            raise ValueError(f"part must be one of {', '.join(map(repr, CLAIMS))}; got {part!r}")
+        papers_game = BOX_RULES | self._rules | {"players": 0} == BOX_RULES | {"players": 0}
+        claims = list(CLAIMS[part](*results)) if papers_game else []
+        if not claims:
+            say(f"The paper ({part}) is about another game, so there is nothing to compare.")
+        errors = {claim.key: claim.stderr for claim in claims if claim.stderr is not None}
+        self.check({claim.key: claim.ours for claim in claims}, stderr=errors)
+
     def check(self, ours: Mapping[str, Any], *, stderr: Mapping[str, float] | None = None) -> None:
         """Compare with the paper, as `paper.compare` does, and show what stands out."""
         if not ours:
@@ -115,7 +177,7 @@ class Run:
         self._checks = pd.concat([self._checks.drop(checks.index, errors="ignore"), checks])
         notable = checks[checks.verdict != "agrees"]
         say(f"Against the paper: {len(checks) - len(notable)} of {len(checks)} agree.")
-        shown = checks if len(checks) <= 12 else notable
+        shown = checks if len(checks) <= 8 else notable
         if len(shown):
             show(shown.set_index("place").drop(columns="allowed"))
 
@@ -132,7 +194,7 @@ class Run:
             name: text for name, text in self._files.items() if name.endswith((".csv", ".tex"))
         }
         if len(self._checks):
-            texts["paper_check.csv"] = csv_bytes(self._checks)
+            texts[VERDICTS] = csv_bytes(self._checks)
         # nbval holds these digests to a fresh run, and a test holds figures/ to the digests.
         digests = "\n".join(f"{fingerprint(text)}  {name}" for name, text in texts.items())
         if digests:
@@ -140,30 +202,38 @@ class Run:
             html = f"<details>{summary}<pre>{digests}</pre></details>"
             display({"text/html": html, "text/plain": digests}, raw=True)
         if self._folder:
-            record = {
-                "format": FORMAT,
-                "lcrlib": __version__,
-                "parameters": self._values,
-                "files": list(self._files),
-                "paper_check": self._checks.reset_index().to_dict("records"),
-            }
-            write_files(self._folder, {**self._files, f"{self._notebook}.json": json_bytes(record)})
-            note = {"text/plain": f"Results are in {self._folder}"}
+            self._folder.write(self._files, self._checks.reset_index().to_dict("records"))
+            note = {"text/plain": f"Results are in {self._folder.path}"}
             display(note, metadata={TRANSIENT: True}, raw=True)
 
 
-def start(notebook: str, namespace: dict[str, Any]) -> Run:
-    """Begin a notebook, in the cell that follows its parameters.
+def start(notebook: str, namespace: dict[str, Any], *, limits: Limits | None = None) -> Run:
+    """Begin a notebook, in a cell after its parameters.
 
-    This checks the parameters in `namespace` (the notebook's ``globals()``), replaces each with
-    the value that it stands for, echoes them, and sets the house style for figures.
+    This reads each parameter that the notebook declares, replaces it with the value that it
+    stands for, echoes them all, and sets the house style for figures.
+
+    Parameters
+    ----------
+    notebook : str
+        A name for the record of the run, usually the notebook's own.
+    namespace : dict
+        The notebook's ``globals()``.
+    limits : mapping, optional
+        The lowest and highest value of any parameters that must be whole numbers in a range.
 
     Raises
     ------
     ParameterError
         With one line that names the parameter and what is allowed.
+
+    Examples
+    --------
+    >>> start("mine", {"players": "4", "chips": 2}).game_with(players=6).stacks
+    {...**Game:** 4 players, 2 chips each...}
+    (2, 2, 2, 2, 2, 2)
     """
-    run = Run(notebook, namespace)
+    run = Run(notebook, namespace, limits=limits)
     plt.style.use(["default", RC])
-    run._echo()
+    say(run._summary)
     return run

@@ -1,37 +1,48 @@
 """`lcrlib reproduce`: run the notebooks, gather their results, and judge the paper."""
 
-import json
 import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
+import nbformat
 import pandas as pd
+import papermill
 
-from lcrlib import __version__, paper
+from lcrlib import __version__
 from lcrlib._support._execute import execute_all, stored
-from lcrlib._support._files import (
-    check_folder,
-    json_bytes,
-    notebook_folder,
-    write_files,
+from lcrlib._support._files import check_folder, json_bytes, notebook_folder, some_of, write_files
+from lcrlib._support._records import (
+    FORMAT,
+    MANIFEST,
+    VERDICTS,
+    as_published,
+    digests,
+    paper_run,
+    read_record,
+    refuse_foreign,
 )
-from lcrlib._support._records import FORMAT, MANIFEST, paper_run
-from lcrlib.notebook._parameters import READERS, SAVING
+from lcrlib.paper._printed import printed_values
 
 _PACKAGES = ["matplotlib", "numba", "numpy", "pandas", "papermill", "python-flint", "scipy"]
 
 
-def gather_checks(by_notebook: dict[str, list[dict]]) -> pd.DataFrame:
-    """Join the notebooks' checks. Every printed value must have been judged exactly once."""
+def saving_notebooks() -> dict[Path, list[str]]:
+    """The numbered notebooks that take `output_dir`, each with its parameters."""
+    paths = sorted(notebook_folder().glob("[0-9][0-9]_*.ipynb"))
+    found = {path: list(papermill.inspect_notebook(nbformat.read(path, 4))) for path in paths}
+    return {path: names for path, names in found.items() if "output_dir" in names}
+
+
+def gather_checks(by_notebook: dict[str, list[dict]], complete: bool = True) -> pd.DataFrame:
+    """Join the notebooks' checks. If `complete`, each printed value must have been judged once."""
     rows = [{**row, "notebook": name} for name, checks in by_notebook.items() for row in checks]
     checks = pd.DataFrame(rows).set_index("key")
-    times = checks.index.value_counts().reindex(paper.printed_values().index, fill_value=0)
-    if (times != 1).any():
-        keys = times.index[times != 1]
+    times = checks.index.value_counts().reindex(printed_values().index, fill_value=0)
+    if complete and len(keys := times.index[times != 1]):
         raise RuntimeError(
             f"{len(keys)} printed values were not checked exactly once, such as {keys[0]}. "
-            "Have the notebooks' default parameters been edited?"
+            "Has a notebook been edited?"
         )
     return checks
 
@@ -55,44 +66,79 @@ def summary(checks: pd.DataFrame) -> str:
     return "\n".join(lines)
 
 
+def _run(jobs: dict[Path, dict]) -> tuple[dict[str, bytes], dict[str, dict], dict[str, bytes]]:
+    """The executed notebooks, the record of each by name, and all the files that they made."""
+    with tempfile.TemporaryDirectory() as temporary:
+        done = execute_all({path: {**jobs[path], "output_dir": temporary} for path in jobs})
+        records = {path.stem: read_record(Path(temporary, f"{path.stem}.json")) for path in jobs}
+        if silent := [name for name, record in records.items() if not record]:
+            raise RuntimeError(
+                f"{some_of(silent)} left no record. A numbered notebook must pass its own name to "
+                "nb.start and end with run.finish(); give a mere copy a name with no number."
+            )
+        names = [name for record in records.values() for name in record["files"]]
+        files = {name: Path(temporary, name).read_bytes() for name in names}
+    notebooks = {}
+    for path, changed in jobs.items():
+        record = records[path.stem]
+        published = {"parameters": record["parameters"], **as_published(path)}
+        about = published | {"files": record["files"]}
+        notebooks[path.name] = stored(path, done[path], changed, lcrlib=about)
+    return notebooks, records, files
+
+
 def reproduce(output: Path, games: int | None, force: bool) -> None:
     """Nothing is written to `output` until every notebook has run and every check has passed."""
     check_folder("--output", output)
     if games is not None and paper_run(output) is not None:
         raise ValueError(f"--output must not be {output}, which holds the paper's own results")
-    sources = notebook_folder()
-    changed = {
-        sources / f"{name}.ipynb": {"games": games} if games and "games" in READERS[name] else {}
-        for name in SAVING
+    jobs = {
+        path: {"games": games} if games and "games" in names else {}
+        for path, names in saving_notebooks().items()
     }
-    with tempfile.TemporaryDirectory() as temporary:
-        done = execute_all({path: {**changed[path], "output_dir": temporary} for path in changed})
-        notebooks = {path.name: stored(path, done[path], changed[path]) for path in changed}
-        records = {n: json.loads(Path(temporary, f"{n}.json").read_bytes()) for n in SAVING}
-        made_by = {file: name for name, record in records.items() for file in record["files"]}
-        files = {file: Path(temporary, file).read_bytes() for file in made_by}
-
-    checks = gather_checks({name: record["paper_check"] for name, record in records.items()})
-    files["paper_check.csv"] = checks.to_csv(lineterminator="\n").encode()
-    python = ".".join(map(str, sys.version_info[:2]))
-    files[MANIFEST] = json_bytes(
-        {
-            "format": FORMAT,
-            "paper_scale": games is None,
-            "notebooks": {name: record["parameters"] for name, record in records.items()},
-            "files": made_by,
-            "versions": {
-                "lcrlib": __version__,
-                "python": python,
-                **{p: version(p) for p in _PACKAGES},
-            },
-        }
-    )
+    published = {path.stem: as_published(path) for path in jobs}
     # A checkout's own figures/ goes with its own notebooks, which are refreshed where they are.
-    in_checkout = output.resolve() == sources.parent / "figures"
-    if in_checkout and games is None:
-        write_files(sources, notebooks)
-    else:
+    checkout = notebook_folder().parent
+    in_checkout = output.resolve() == checkout / "figures" and games is None
+
+    def claim(names: list[str]) -> None:
+        copies = [] if in_checkout else [f"executed/{path.name}" for path in jobs]
+        if not force:
+            refuse_foreign(output, [*names, *copies, VERDICTS, MANIFEST], "pass --force")
+
+    claim([name for about in published.values() for name in about.get("files", [])])
+    notebooks, records, files = _run(jobs)
+    claim(list(files))
+
+    edited = [
+        path.stem
+        for path, changed in jobs.items()
+        if (ran := records[path.stem]["parameters"])
+        != published[path.stem].get("parameters", ran) | changed
+    ]
+    checks = gather_checks({name: r["paper_check"] for name, r in records.items()}, not edited)
+    files[VERDICTS] = checks.to_csv(lineterminator="\n").encode()
+    manifest = {
+        "format": FORMAT,
+        "paper_scale": games is None and not edited,
+        "notebooks": {name: record["parameters"] for name, record in records.items()},
+        "files": {file: name for name, record in records.items() for file in record["files"]},
+        "versions": {
+            "lcrlib": __version__,
+            "python": ".".join(map(str, sys.version_info[:2])),
+            **{package: version(package) for package in _PACKAGES},
+        },
+    }
+    # The checkout's files are tracked by git, and digests of images would differ between machines.
+    if not in_checkout:
         files |= {f"executed/{name}": content for name, content in notebooks.items()}
-    write_files(output, files)
-    print(f"\nResults are in {output}; every verdict is in paper_check.csv.\n\n{summary(checks)}")
+        manifest["digests"] = digests(files)
+    files[MANIFEST] = json_bytes(manifest)
+    if in_checkout:
+        files = {f"figures/{name}": content for name, content in files.items()}
+        files |= {f"notebooks/{name}": content for name, content in notebooks.items()}
+    write_files(checkout if in_checkout else output, files)
+    print(f"\nResults are in {output}; every verdict is in {VERDICTS}.")
+    if edited:
+        print(f"The defaults of {some_of(edited)} were edited, so this is not the paper's own run.")
+    print(f"\n{summary(checks)}")
