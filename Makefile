@@ -2,20 +2,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+# Copies of MathJax and reveal.js, so that the site's tests need no network. They need npm.
+SCRIPTS := .venv/web/ready
 
-.PHONY: paper test lab bench course lock
+.PHONY: paper test lab site bench course lowest hosted lock
 
-paper: $(READY)  ## regenerate figures/ and notebooks 01 to 08, and check the paper
-	$(BIN)/lcrlib reproduce
+paper: $(READY)  ## regenerate figures/ and the lessons, and check the paper; ARGS go to lcrlib reproduce
+	$(BIN)/lcrlib reproduce $(ARGS)
 
-test: $(READY)  ## lint, types, tests, and every notebook against its stored outputs
+test: $(READY) $(if $(shell command -v npm),$(SCRIPTS))  ## lint, types, tests, and every notebook against its stored outputs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -n 2 --dist loadfile --nbval --nbval-current-env lcrlib tests notebooks
 
+# Rooted at the checkout, so that a notebook's links to ../docs work. They open rendered.
 lab: $(READY)  ## open JupyterLab on the notebooks; ARGS="--port 9000" passes it options
-	PATH="$(CURDIR)/$(BIN):$$PATH" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab notebooks $(ARGS)
+	mkdir -p .venv/etc/jupyter/labconfig
+	echo '{"@jupyterlab/docmanager-extension:plugin": {"defaultViewers": {"markdown": "Markdown Preview"}}}' \
+		> .venv/etc/jupyter/labconfig/default_setting_overrides.json
+	PATH="$(CURDIR)/$(BIN):$$PATH" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab \
+		--ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks $(ARGS)
+
+site: $(READY)  ## build the site and the slides into _site/; docs/site.md lists the ARGS
+	$(BIN)/python docs/site/build_site.py $(ARGS)
 
 bench: $(READY)  ## the measurements of docs/performance.md; ONLY="six eight" picks some
 	-$(BIN)/pip install --quiet stormpy==2.0.0
@@ -23,6 +33,12 @@ bench: $(READY)  ## the measurements of docs/performance.md; ONLY="six eight" pi
 
 course: $(READY)  ## refresh the stored outputs of the lecture and the problem sets
 	$(BIN)/python -m lcrlib._support._execute notebooks/09_lecture.ipynb notebooks/exercises/*.ipynb
+
+lowest: $(READY)  ## the quick reproduce and assign on the lowest declared versions; needs Python 3.11 or 3.12
+	$(BIN)/python .ci/environments.py lowest $(PYTHON)
+
+hosted: $(READY)  ## install beside Colab's versions, replacing none, and run the notebooks there
+	$(BIN)/python .ci/environments.py hosted $(PYTHON)
 
 lock:  ## pin new versions; needs uv
 	uv pip compile --quiet --universal --python-version 3.11 --extra test --no-header \
@@ -33,4 +49,10 @@ $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+$(SCRIPTS): docs/site/package.json | $(READY)
+	mkdir -p $(@D)
+	cp $< $(@D)
+	npm install --prefix $(@D) --loglevel=error --no-audit --no-fund --ignore-scripts
 	touch $@

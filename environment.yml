@@ -6,26 +6,34 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
-  - ipykernel>=6.29
-  - ipywidgets>=8.1
+  - charset-normalizer>=3.4
+  - ipykernel>=6.17
+  - ipywidgets>=7.7
+  - jinja2>=3.1
   - jupyterlab>=4.2
+  - lazy-loader>=0.4
   - matplotlib-base>=3.10
+  - nbclient>=0.10
+  - nbconvert-core>=7.16
   - nbformat>=5.10
   - numba>=0.61
   - numpy>=2.0
-  - pandas>=2.2
+  - openpyxl>=3.1
+  - pandas>=2.2.2
   - papermill>=2.6
   - psutil>=5.9
   - python-flint>=0.7
-  - scipy>=1.13
+  - scipy>=1.15
   - tqdm>=4.66
   # For the tests
   - distributed>=2024.8
   - hatchling>=1.27
   - hypothesis
   - mypy
+  - nbgrader>=0.9.6
   - nbval>=0.11
   - pytest>=8
+  - pytest-timeout
   - pytest-xdist
   - ruff
   - pip

@@ -1,0 +1,86 @@
+"""Sphinx's settings, and the few hooks that notebooks need."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+
+from lcrlib import __version__
+
+_VERSIONS = json.loads(Path(__file__).with_name("package.json").read_bytes())["dependencies"]
+CDN = "https://cdn.jsdelivr.net/npm"
+MATHJAX = f"{CDN}/mathjax@{_VERSIONS['mathjax']}/es5/tex-svg.js"
+REVEAL = f"{CDN}/reveal.js@{_VERSIONS['reveal.js']}/dist"
+
+project, release = "lcrlib", __version__
+extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+default_role = "literal"
+smartquotes = False  # they would turn --force into a dash
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"
+autodoc_preserve_defaults = True
+napoleon_use_ivar = True
+napoleon_use_rtype = False
+toc_object_entries_show_parents = "hide"
+
+myst_enable_extensions = ["amsmath", "attrs_inline", "colon_fence", "dollarmath", "html_image"]
+myst_dmath_double_inline = True
+myst_heading_anchors = 4
+nb_execution_mode = "off"
+nb_render_markdown_format = "myst"  # or mathematics in a computed sentence stays raw
+nb_code_prompt_show, nb_code_prompt_hide = "Show the set-up", "Hide the set-up"
+mathjax_path = MATHJAX
+
+html_theme = "furo"
+html_title = "Left, Center, Right"
+html_favicon = "static/die.svg"
+html_static_path = ["static"]
+html_css_files = ["site.css"]
+html_copy_source = html_show_copyright = html_use_index = html_domain_indices = False
+html_theme_options = {
+    "top_of_page_buttons": [],
+    "light_css_variables": {"color-brand-visited": "var(--color-brand-content)"},
+    "dark_css_variables": {"color-brand-visited": "var(--color-brand-content)"},
+}
+
+
+def _describe_figures(app: Sphinx, doctree: nodes.document) -> None:
+    """Give each figure the description that its notebook stored; myst-nb gives it a path."""
+    path = app.env.doc2path(app.env.docname)
+    if path.suffix == ".ipynb":
+        cells = json.loads(path.read_bytes())["cells"]
+        outputs = [output for cell in cells for output in cell.get("outputs", [])]
+        figures = [output for output in outputs if "image/png" in output.get("data", {})]
+        images = [image for image in doctree.findall(nodes.image) if "_execute" in image["uri"]]
+        for image, figure in zip(images, figures, strict=True):
+            options = figure["metadata"].get("image/png", {})
+            image["alt"] = options.get("alt", "")
+            image["classes"].append("figure")
+
+
+def _list_stray_pages(app: Sphinx, doctree: nodes.document) -> None:
+    """A page that is only linked to, such as a folder's listing, need not be in the menu."""
+    app.env.metadata[app.env.docname]["orphan"] = True
+
+
+def _wrap_html_tables(app: Sphinx, doctree: nodes.document) -> None:
+    """Let a wide table of results scroll in its own box, by keyboard too, as the theme's do."""
+    for raw in doctree.findall(nodes.raw):
+        if "text_html" in raw["classes"] and "<table" in raw.astext():
+            box = f'<div class="table-wrapper" tabindex="0">{raw.astext()}</div>'
+            raw.children = [nodes.Text(box)]
+
+
+def _add_seat_finder(app: Sphinx, page: str, *_: Any) -> None:
+    if page == "seats":
+        app.add_css_file("seats.css")
+        app.add_js_file("seat_data.js")
+        app.add_js_file("seats.js")
+
+
+def setup(app: Sphinx) -> None:
+    for hook in (_describe_figures, _list_stray_pages, _wrap_html_tables):
+        app.connect("doctree-read", hook, priority=400)
+    app.connect("html-page-context", _add_seat_finder)

@@ -1,0 +1,80 @@
+"""A notebook as an article, and as a deck of slides."""
+
+import re
+from copy import deepcopy
+from html import escape
+from pathlib import Path
+
+import nbformat
+from conf import MATHJAX, REVEAL
+from nbconvert import SlidesExporter
+from nbformat import NotebookNode
+
+_DECKS = SlidesExporter(
+    template_name="deck",
+    extra_template_basedirs=[str(Path(__file__).parent / "templates")],
+    exclude_input_prompt=True,
+    exclude_output_prompt=True,
+    exclude_anchor_links=True,
+)
+
+
+def title(notebook: NotebookNode) -> str:
+    return notebook.cells[0].source.partition("\n")[0].lstrip("# ")
+
+
+def has_answer(notebook: NotebookNode) -> bool:
+    texts = (cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    return any("## The answer" in text.splitlines() for text in texts)
+
+
+def has_slides(notebook: NotebookNode) -> bool:
+    """A lesson has slides. So has any other notebook whose author has marked some."""
+    return has_answer(notebook) or any("slideshow" in cell.metadata for cell in notebook.cells)
+
+
+def _without_bookkeeping(notebook: NotebookNode) -> NotebookNode:
+    """A copy with no digests, and with myst-nb's tags on the code that teaches nothing."""
+    notebook = deepcopy(notebook)
+    for cell in notebook.cells:
+        tags = cell.metadata.setdefault("tags", [])
+        if cell.cell_type != "code":
+            continue
+        if "setup" in tags and "run.finish(" in cell.source:
+            tags.append("remove-cell")
+        elif re.match(r"(#.*\n)*run\.judge\(", cell.source):
+            tags.append("remove-input")
+        elif "setup" in tags:
+            tags.append("hide-input")
+    notebook.cells = [cell for cell in notebook.cells if "remove-cell" not in cell.metadata.tags]
+    return notebook
+
+
+def article(notebook: NotebookNode, buttons: dict[str, str]) -> NotebookNode:
+    """The notebook for myst-nb, with a row of buttons under its title."""
+    notebook = _without_bookkeeping(notebook)
+    notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
+    row = "".join(
+        f'<a href="{escape(address)}"{" download" * label.startswith("Download")}>{label}</a>'
+        for label, address in buttons.items()
+    )
+    heading, _, rest = notebook.cells[0].source.partition("\n")
+    bar = f'<nav class="buttons" aria-label="This notebook">{row}</nav>'
+    notebook.cells[0].source = f"{heading}\n\n{bar}\n\n{rest}"
+    return notebook
+
+
+def deck(notebook: NotebookNode, lesson: str) -> str:
+    """The notebook as reveal.js slides, with a link back to the page `lesson`."""
+    notebook = _without_bookkeeping(notebook)
+    marked = any("slideshow" in cell.metadata for cell in notebook.cells)
+    for cell in notebook.cells:
+        if not marked and cell.cell_type == "markdown":
+            cell.metadata.slideshow = nbformat.from_dict({"slide_type": "slide"})
+        if {"remove-input", "hide-input"} & set(cell.metadata.tags):
+            cell.metadata.transient = {"remove_source": True}
+        # Where a cell only words or draws a result, the slide shows the result and folds the code.
+        drawn = any("image/png" in output.get("data", {}) for output in cell.get("outputs", []))
+        cell.metadata.folded = drawn or cell.source.startswith(("nb.say(", "nb.show("))
+    page = {"title": title(notebook), "lesson": lesson, "mathjax": MATHJAX, "reveal": REVEAL}
+    return _DECKS.from_notebook_node(notebook, {"page": page})[0]

@@ -1,0 +1,62 @@
+"""The sources link to files of the checkout. These functions point the links at the site."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from nbformat import NotebookNode
+
+# A relative Markdown link. Code comes first, to be passed over: f[0](x) is not a link.
+_LINK = re.compile(
+    r"(?P<code>`+).*?(?P=code)|(?<!!)\[(?P<text>[^][]*)\]"
+    r"\((?![a-z]+:)(?P<path>[^\s()#]*)(?P<fragment>#[^\s()]*)?\)",
+    re.DOTALL,
+)
+
+# From a link's text, its target's path from the top of the checkout, and its #fragment.
+# It raises LookupError if there is no such target.
+Rewrite = Callable[[str, str, str], str]
+
+
+def relink(markdown: str, name: str, rewrite: Rewrite) -> str:
+    """Rewrite each relative link in `markdown`, which comes from the file `name`."""
+
+    def replace(link: re.Match[str]) -> str:
+        if link["code"]:
+            return link[0]
+        path = unquote(link["path"]) or posixpath.basename(name)
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(name), path))
+        # Jupyter keeps a heading's capitals in its anchor, and the site does not.
+        fragment = (link["fragment"] or "").lower()
+        try:
+            return rewrite(link["text"], target, fragment)
+        except LookupError:
+            raise ValueError(f"{name} links to {target}, which is not in the checkout") from None
+
+    return _LINK.sub(replace, markdown)
+
+
+def relink_notebook(notebook: NotebookNode, name: str, rewrite: Rewrite) -> NotebookNode:
+    """A copy, with the links of its text and of its computed sentences rewritten."""
+    notebook = deepcopy(notebook)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = relink(cell.source, name, rewrite)
+        for output in cell.get("outputs", []):
+            if text := output.get("data", {}).get("text/markdown"):
+                output.data["text/markdown"] = relink(text, name, rewrite)
+    return notebook
+
+
+def page_of(target: str) -> str:
+    """Where the site shows a source: a page for Markdown or a notebook, or else the file."""
+    path = PurePosixPath(target)
+    return str(path.with_suffix(".html")) if path.suffix in (".md", ".ipynb") else target
+
+
+def relative(target: str, name: str) -> str:
+    """The way to `target` from the file `name`, both given from the top."""
+    return posixpath.relpath(target, posixpath.dirname(name) or ".")

@@ -1,0 +1,142 @@
+"""Laying out what Sphinx reads, in the checkout's own shape so that relative links hold.
+
+Only what is put here can reach the site, and the problem sets come in the student edition.
+"""
+
+import re
+import tempfile
+from contextlib import redirect_stdout
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+import lessons
+import nbformat
+from hosting import Host
+from links import page_of, relative, relink, relink_notebook
+from nbformat import NotebookNode
+from seat_data import seat_script
+
+from lcrlib._cli import main as command
+from lcrlib._support._files import write_files
+from lcrlib.course._install import install_cell
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+EXERCISES = "notebooks/exercises"
+# These hold worked solutions. A link into them keeps its words and leads nowhere.
+WITHHELD = (f"{EXERCISES}/", "lcrlib/course/", "tests/")
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(HERE / "templates"), undefined=jinja2.StrictUndefined
+)
+
+
+def _names(pattern: str) -> list[str]:
+    return sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern))
+
+
+def _notebooks() -> dict[str, NotebookNode]:
+    notebooks = {name: nbformat.read(ROOT / name, 4) for name in _names("notebooks/*.ipynb")}
+    with tempfile.TemporaryDirectory() as folder:
+        with redirect_stdout(None):
+            if command(["assign", "--output", folder]):
+                raise ValueError("the problem sets could not be made")
+        for path in sorted(Path(folder).glob("students/common/*.ipynb")):
+            notebooks[f"{EXERCISES}/{path.name}"] = nbformat.read(path, 4)
+    return notebooks
+
+
+class _Site:
+    """The files for Sphinx to read (`sources`), and those to serve as they are (`served`)."""
+
+    def __init__(self, host: Host | None) -> None:
+        self.host, self.notebooks = host, _notebooks()
+        self.sources: dict[str, str] = {}
+        self.served: dict[str, bytes] = {}
+
+    def include(self, target: str) -> str | None:
+        """Put a link's target on the site, and return its name there; None if it is withheld."""
+        path = ROOT / target
+        if target in self.notebooks or target in self.sources:
+            return target
+        if f"{target}/".startswith(WITHHELD) and target != EXERCISES:
+            return None
+        if target.startswith("..") or not path.exists():
+            raise LookupError(target)
+        if path.is_dir():
+            files = [n for n in _names(f"{target}/[!._]*") if (ROOT / n).is_file()]
+            listing = _TEMPLATES.get_template("folder.md").render(folder=target, files=files)
+            self.add_markdown(target := f"{target}/index.md", listing)
+        elif path.suffix == ".md":
+            self.add_markdown(target, path.read_text("utf-8"))
+        else:
+            self.served[target] = path.read_bytes()
+        return target
+
+    def page_link(self, name: str, text: str, target: str, fragment: str) -> str:
+        """A link for Sphinx, which checks those between pages and passes on the rest."""
+        if not (found := self.include(target)):
+            return text
+        link = f"[{text}]({quote(relative(found, name))}{fragment})"
+        return link + "{.external}" * (found in self.served)
+
+    def link_from(self, top: str, text: str, target: str, fragment: str) -> str:
+        """A link from outside Sphinx's pages, where the site begins at `top`."""
+        found = self.include(target)
+        return f"[{text}]({top}/{quote(page_of(found))}{fragment})" if found else text
+
+    def add_markdown(self, name: str, text: str) -> None:
+        if name not in self.sources:
+            self.sources[name] = ""  # pages link to one another in circles
+            self.sources[name] = relink(text, name, partial(self.page_link, name))
+
+    def add_notebook(self, name: str, notebook: NotebookNode) -> None:
+        buttons = {"The answer": "#the-answer"} if lessons.has_answer(notebook) else {}
+        if lessons.has_slides(notebook):
+            slides = f"slides/{Path(name).stem}.html"
+            linked = relink_notebook(notebook, name, partial(self.link_from, ".."))
+            self.served[slides] = lessons.deck(linked, f"../{page_of(name)}").encode()
+            buttons["Slides"] = relative(slides, name)
+        buttons["Download notebook"] = relative(f"download/{name}", name)
+        buttons |= self.host.buttons(name) if self.host else {}
+        linked = relink_notebook(notebook, name, partial(self.page_link, name))
+        self.sources[name] = nbformat.writes(lessons.article(linked, buttons))
+        self.served[f"download/{name}"] = nbformat.writes(self.copy(name, notebook)).encode()
+
+    def copy(self, name: str, notebook: NotebookNode) -> NotebookNode:
+        """The notebook that is downloaded, and that Colab and Binder open."""
+        if not self.host:
+            return notebook
+        if self.host.address:  # away from the checkout, relative links lead nowhere
+            notebook = relink_notebook(notebook, name, partial(self.link_from, self.host.address))
+        cells = [install_cell(self.host.source), *notebook.cells]
+        return nbformat.from_dict({**notebook, "cells": cells})
+
+    def add_front_page(self) -> None:
+        """The answer and its figure are the README's first paragraph and first picture."""
+        readme = (ROOT / "README.md").read_text("utf-8")
+        if not (figure := re.search(r"^(<img |!\[).*?(?=\n\n)", readme, re.MULTILINE | re.DOTALL)):
+            raise ValueError("the front page needs a figure in README.md")
+        front = _TEMPLATES.get_template("index.md").render(
+            answer=readme.split("\n\n")[1], figure=figure[0], sheets=_names("docs/*.html")
+        )
+        self.add_markdown("index.md", front)
+
+
+def stage(source: Path, html: Path, host: Host | None) -> None:
+    """Write Sphinx's sources to `source`, and the files that need no Sphinx to `html`."""
+    site = _Site(host)
+    site.sources |= {name: (HERE / name).read_text("utf-8") for name in ("seats.md", "api.rst")}
+    site.served["_static/seat_data.js"] = seat_script(ROOT / "figures").encode()
+    for name in ["README.md", *_names("docs/*.md"), *_names("docs/*.html")]:
+        site.include(name)
+    for name, notebook in site.notebooks.items():
+        site.add_notebook(name, notebook)
+    site.add_front_page()
+    if host:
+        site.served |= {f"download/{name}": text for name, text in host.binder_files().items()}
+    pictures = {n: (ROOT / n).read_bytes() for n in _names("figures/*.png") + _names("docs/*.png")}
+    write_files(source, pictures | {name: text.encode() for name, text in site.sources.items()})
+    write_files(html, site.served)

@@ -1,0 +1,84 @@
+"""What building the site does with a checkout, an address and an output folder."""
+
+import json
+
+import nbformat
+import pytest
+
+pytest.importorskip("myst_nb", reason="the site's tools are not installed")
+
+import build_site
+import pages
+from hosting import Host
+
+
+@pytest.fixture
+def small_site(tmp_path, monkeypatch):
+    """Makes the site of a checkout that holds one notebook, with the given text."""
+    for name in ["docs/errata.md", "figures/odds.csv", "lcrlib/course/_problems.py"]:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("# Title")
+    monkeypatch.setattr(pages, "ROOT", tmp_path)
+    monkeypatch.setattr(pages, "_notebooks", dict)
+
+    def make(text, host=None):
+        site, cell = pages._Site(host), nbformat.v4.new_markdown_cell(f"# One\n\n{text}")
+        site.add_notebook("notebooks/one.ipynb", nbformat.v4.new_notebook(cells=[cell]))
+        return site
+
+    return make
+
+
+def test_without_a_repository_there_is_no_button_and_no_installing_cell(small_site):
+    site = small_site("Words.")
+    assert "Download" in site.sources["notebooks/one.ipynb"]
+    assert "Open in" not in site.sources["notebooks/one.ipynb"]
+    assert len(json.loads(site.served["download/notebooks/one.ipynb"])["cells"]) == 1
+
+
+def test_links_bring_their_files_but_never_solutions(small_site):
+    site = small_site("[All](../figures), `f[0](x)` and [answers](../lcrlib/course/_problems.py).")
+    shown = "[All](../figures/index.md), `f[0](x)` and answers."
+    assert shown in site.sources["notebooks/one.ipynb"]
+    assert set(site.served) == {"figures/odds.csv", "download/notebooks/one.ipynb"}
+    with pytest.raises(ValueError, match=r"notebooks/one\.ipynb links to docs/gone\.md"):
+        small_site("[Gone](../docs/gone.md)")
+
+
+def test_a_hosted_copy_links_to_the_site(small_site):
+    host = Host.parse("OWNER/NAME", address="http://localhost/lcr/")
+    copy = small_site("[Errata](../docs/errata.md#Title)", host).served
+    assert b"(http://localhost/lcr/docs/errata.html#title)" in copy["download/notebooks/one.ipynb"]
+
+
+@pytest.mark.parametrize("address", ["OWNER/my.lcr", "https://github.com/OWNER/my.lcr.git/"])
+def test_a_repository_is_read_in_its_usual_forms(address):
+    assert Host.parse(address).source == "git+https://github.com/OWNER/my.lcr"
+
+
+@pytest.mark.parametrize("given", [["NAME"], ['A/B"'], ["A/B", "two words"], ["A/B", "", "here"]])
+def test_a_bad_address_is_refused(given):
+    with pytest.raises(ValueError, match="must be"):
+        Host.parse(*given)
+
+
+def test_a_build_replaces_only_the_last_build(tmp_path):
+    (tmp_path / "mine.html").write_text("mine")
+    build_site.publish({"index.html": b"1", "old.html": b"1"}, tmp_path)
+    build_site.publish({"index.html": b"2"}, tmp_path)
+    with pytest.raises(FileExistsError, match=r"mine\.html"):
+        build_site.publish({"index.html": b"3", "mine.html": b"3"}, tmp_path)
+    left = {path.name: path.read_text() for path in tmp_path.glob("*.html")}
+    assert left == {"index.html": "2", "mine.html": "mine"}
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # from Sphinx's extensions
+def test_a_warning_fails_the_build(tmp_path, monkeypatch):
+    def stage(source, *_):
+        source.mkdir()
+        (source / "index.md").write_text("# Title\n\n[A missing heading](#nowhere)")
+
+    monkeypatch.setattr(build_site, "stage", stage)
+    with pytest.raises(ValueError, match="Sphinx found"):
+        build_site.build(tmp_path, None)
+    assert not list(tmp_path.iterdir())
