@@ -30,7 +30,6 @@ dependencies:
   - hatchling>=1.27
   - hypothesis
   - mypy
-  - nbgrader>=0.9.6
   - nbval>=0.11
   - pytest>=8
   - pytest-timeout

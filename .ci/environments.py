@@ -30,6 +30,7 @@ class Environment:
         self.folder, home = folder, folder / "environment"
         self.variables = os.environ | {
             "PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONPATH": "",
             "VIRTUAL_ENV": str(home),
             "JUPYTER_PREFER_ENV_PATH": "1",
             "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # an old ipykernel warns at every start

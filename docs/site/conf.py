@@ -66,7 +66,7 @@ def _list_stray_pages(app: Sphinx, doctree: nodes.document) -> None:
 
 
 def _wrap_html_tables(app: Sphinx, doctree: nodes.document) -> None:
-    """Let a wide table of results scroll in its own box, by keyboard too, as the theme's do."""
+    """Let a wide table of results scroll in its own box, by keyboard too."""
     for raw in doctree.findall(nodes.raw):
         if "text_html" in raw["classes"] and "<table" in raw.astext():
             box = f'<div class="table-wrapper" tabindex="0">{raw.astext()}</div>'

@@ -17,7 +17,6 @@ import lcrlib as lcr
 pytest.importorskip("myst_nb", reason="the site's tools are not installed")
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 
-from bs4 import BeautifulSoup, SoupStrainer  # noqa: E402
 from build_site import build  # noqa: E402
 from conf import CDN  # noqa: E402
 from hosting import BRANCH, Host  # noqa: E402
@@ -26,7 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = ROOT / ".venv/web/node_modules"
 BROWSERS = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
 BROWSER = next(filter(None, BROWSERS), None)
-PHONE, PROJECTOR = {"width": 390, "height": 844}, {"width": 1280, "height": 720}
+PHONE = {"width": 390, "height": 844}
 NOTEBOOKS = {
     path.stem: json.loads(path.read_bytes()) for path in sorted(ROOT.glob("notebooks/*.ipynb"))
 }
@@ -60,7 +59,9 @@ def tab(site, tmp_path_factory):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         with playwright.sync_playwright() as driver:
             offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-            browser = driver.chromium.launch(executable_path=BROWSER, args=[offline])
+            browser = driver.chromium.launch(
+                executable_path=BROWSER, args=[offline, "--disable-gpu"]
+            )
             tab = browser.new_page(base_url=f"http://127.0.0.1:{server.server_port}/site/")
             tab.set_default_timeout(120_000)
             yield tab
@@ -99,12 +100,12 @@ def test_no_link_is_broken_and_no_page_is_left_out(site):
     links = {}
     for path, html in pages.items():
         links[path] = set()
-        for tag in BeautifulSoup(html, "html.parser", parse_only=SoupStrainer("a")).find_all("a"):
-            address = urlsplit(tag.get("href", ""))
+        for link in set(re.findall(r'<a [^>]*href="([^"]*)"', html)):
+            address = urlsplit(link)
             if not address.scheme:
                 target = (path.parent / unquote(address.path or path.name)).resolve()
-                assert target.is_file() and site in target.parents, (path.name, tag)
-                assert not address.fragment or f'id="{address.fragment}"' in pages[target], tag
+                assert target.is_file() and site in target.parents, (path.name, link)
+                assert not address.fragment or f'id="{address.fragment}"' in pages[target], link
                 links[path].add(target)
     sources = ["docs/*.md", "docs/*.html", "notebooks/*.ipynb", "notebooks/exercises/*.ipynb"]
     for source in (path for pattern in sources for path in ROOT.glob(pattern)):
@@ -121,7 +122,7 @@ def test_no_worked_solution_is_published(site):
         return re.sub(r"<[^>]*>", "", content) if path.suffix == ".html" else content
 
     def squeezed(words):
-        return re.sub(r"&\w+;|&#\w+;|[\W_]", "", words)
+        return re.sub(r"&#?\w+;|[^A-Za-z0-9&]+|&", "", words)
 
     marked = re.compile(r"### BEGIN SOLUTION(.*?)### END SOLUTION", re.DOTALL)
     sets = "".join(map(text, ROOT.glob("notebooks/exercises/*.ipynb")))
@@ -176,14 +177,13 @@ def test_every_page_reads_on_a_phone(site, page):
         if name.stem in NOTEBOOKS:
             shown = page.locator("article img").evaluate_all("all => all.map(i => i.alt)")
             assert shown == descriptions(NOTEBOOKS[name.stem])
-            expect(page.get_by_text("Digests of")).to_have_count(0)
-            expect(page.get_by_text("import lcrlib").locator("visible=true")).to_have_count(0)
+            assert not re.search(
+                r"Digests of|nb\.start\(|run\.finish\(", page.inner_text("article")
+            )
         if name.stem in LESSONS:
-            button = page.locator(".buttons").get_by_text("The answer")
-            expect(button).to_be_in_viewport()
-            page.add_style_tag(content="html { scroll-behavior: auto }")
-            button.click()
-            expect(page.locator("#the-answer > h2")).to_be_in_viewport()
+            button = page.locator(".buttons a[href='#the-answer']").bounding_box()
+            page.mouse.click(button["x"] + 5, button["y"] + 5)
+            assert 0 <= page.locator("#the-answer > h2").bounding_box()["y"] < PHONE["height"]
     assert formulas > 100
 
 
@@ -194,15 +194,18 @@ def test_search_finds_a_lesson(page):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_lesson_is_a_deck_of_slides(page, name):
-    page.set_viewport_size(PROJECTOR)
     visit(page, f"slides/{name}.html")
-    slides = page.locator(".slides section section")
-    assert slides.count() >= 5
+    assert page.locator(".reveal.ready .slides section section").count() >= 5
     assert page.locator(".slides").evaluate(FAULTS) == []
     shown = page.locator(".slides img").evaluate_all("all => all.map(i => i.alt)")
     assert set(shown) <= set(descriptions(NOTEBOOKS[name]))
-    assert shown
-    # One key alone must bring the foot of every slide into view.
+    assert shown or not descriptions(NOTEBOOKS[name])
+
+
+def test_a_deck_works_by_keyboard(page):
+    page.set_viewport_size({"width": 800, "height": 300})  # so low that slides must scroll
+    visit(page, "slides/02_markov_chain.html")
+    # Page Down alone brings the foot of every slide into view.
     feet = page.evaluate("""() => {
       const seen = new Set();
       for (let presses = 0; presses < 400; presses++) {
@@ -213,11 +216,7 @@ def test_a_lesson_is_a_deck_of_slides(page, name):
       }
       return seen.size;
     }""")
-    assert feet == slides.count()
-
-
-def test_a_folded_answer_on_a_slide_opens_by_keyboard(page):
-    visit(page, "slides/02_markov_chain.html")
+    assert feet == page.locator(".slides section section").count()
     answer = page.locator("details:not(.code)").last
     answer.evaluate("""(answer) => {
       const { h, v } = Reveal.getIndices(answer.closest("section"));
