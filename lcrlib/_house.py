@@ -15,16 +15,29 @@ NEVER = -1  # in place of out_after=None
 VACANT = -(2**15)  # in a view, where a seat has left
 
 
+class Seats(NamedTuple):
+    """The table, each array indexed by seat. Unsigned indexes spare numba a test of their sign."""
+
+    chips: np.ndarray
+    passes: np.ndarray  # in a row, or OUT
+    before: np.ndarray  # the nearest seat still in, on each side
+    after: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Any) -> "Seats":
+        kinds = np.int64, np.int64, np.uint32, np.uint32
+        return cls._make(np.array(row, kind) for row, kind in zip(rows, kinds, strict=True))
+
+
 def take_turn(
     table: Any, seat: int, holders: int, throw: tuple[int, int, int], rules: tuple[bool, int]
 ) -> tuple[int, int, int]:
     """Carry out one seat's throw of so many L's, C's and R's. It runs on lists, and compiled.
 
-    The rows of `table` give each seat's chips, its passes in a row, and the nearest seats still
-    in before and after it. `holders` counts the seats with chips. Return the next seat, the new
-    `holders` and the winner.
+    `table` is laid out as `Seats` is, and `holders` counts the seats with chips. Return the next
+    seat, the new `holders` and the winner.
     """
-    chips, passes, before, after = table[0], table[1], table[2], table[3]
+    chips, passes, before, after = table
     (left, center, right), (dot_to_win, out_after) = throw, rules
     previous, following = before[seat], after[seat]
     if chips[seat]:
@@ -32,21 +45,22 @@ def take_turn(
             return following, holders, seat + 1
         chips[seat] -= left + center + right
         holders -= chips[seat] == 0
-        for neighbour, passed in ((previous, left), (following, right)):
-            holders += (chips[neighbour] == 0) & (passed > 0)
-            chips[neighbour] += passed
-            passes[neighbour] *= passed == 0
+        holders += (chips[previous] == 0) & (left > 0)
+        chips[previous] += left
+        holders += (chips[following] == 0) & (right > 0)
+        chips[following] += right
+        if out_after > 0:
+            passes[previous] *= left == 0
+            passes[following] *= right == 0
     elif out_after != NEVER:
         passes[seat] += 1
     if out_after != NEVER and (chips[seat] == 0) & (passes[seat] >= out_after):
         passes[seat], after[previous], before[following] = OUT, following, previous
-    if holders == 0:
-        return following, holders, 0
-    if holders == 1 and not dot_to_win:
-        while chips[seat] == 0:
-            seat = after[seat] if passes[seat] != OUT else following
-        return following, holders, seat + 1
-    return following, holders, PLAYING
+    if holders > (0 if dot_to_win else 1):
+        return following, holders, PLAYING
+    while holders and chips[seat] == 0:
+        seat = after[seat]
+    return following, holders, seat + 1 if holders else 0
 
 
 _take_turn = kernel(take_turn)
@@ -115,7 +129,7 @@ def explore(
     edges: Edges,
     throws: Throws,
     rules: tuple[bool, int],
-    table: np.ndarray,
+    table: Seats,
     low: int,
     high: int,
 ) -> None:
@@ -130,17 +144,17 @@ def explore(
         first, dice = throws.first[int(view[-1] == OPENING)], min(max(view[0], 0), most)
         for throw in range(first[dice], first[dice + 1] if view[-1] < 0 else 0):
             for seat in range(seats):
-                table[0, seat], table[1, seat] = max(view[seat], 0), max(-view[seat], 0)
-                table[2, seat], table[3, seat] = seat - 1, seat + 1
-            table[2, 0], table[3, seats - 1] = seats - 1, 0
+                table.chips[seat], table.passes[seat] = max(view[seat], 0), max(-view[seat], 0)
+                table.before[seat], table.after[seat] = seat - 1, seat + 1
+            table.before[0], table.after[seats - 1] = seats - 1, 0
             moves = throws.moves[throw, 0], throws.moves[throw, 1], throws.moves[throw, 2]
             winner = _take_turn(table, 0, holders, moves, rules)[2]
 
             target = views.rows[views.found[0]]
             target[:] = VACANT
-            for place in range(seats - (table[1, 0] == OUT)):  # only the roller can go out
+            for place in range(seats - (table.passes[0] == OUT)):  # only the roller can go out
                 seat = place + 1 if place + 1 < seats else 0
-                target[place] = table[0, seat] - table[1, seat] * (winner == PLAYING)
+                target[place] = table.chips[seat] - table.passes[seat] * (winner == PLAYING)
             target[-1] = (winner - 1 or seats) if winner > 0 else winner
             if edge == len(edges.targets):
                 raise IndexError("more edges than were counted")
@@ -152,13 +166,13 @@ def explore(
 class Sitting(NamedTuple):
     """A run of games from one start, which can be put down and taken up at any turn."""
 
-    dealt: np.ndarray  # the table at the start
+    dealt: Seats  # the table at the start
     seat: int
     opening: bool
     max_dice: int
-    table: np.ndarray
+    table: Seats
     broke: np.ndarray  # [seat]: whether it has had no chips at the end of a turn
-    counters: np.ndarray  # games done; and in this game, turns, rolls, seat and holders
+    counters: np.ndarray  # games done; and in this game, the next seat and the holders
     records: np.ndarray  # [game]: winner, turns, rolls, final chips and whether once broke
     # If it has rows, games are cut short after that many turns. [turn, seat, power]: the change
     # in the sum of the stacks, and of their squares.
@@ -172,79 +186,82 @@ def count_faces(noise: np.ndarray, codes: np.ndarray, totals: np.ndarray) -> int
     A code has a 1 in one of four 16-bit fields, for L, C, R and H, so a whole throw is the
     difference of two totals. A byte whose code is 0 would load the die, and is passed over.
     """
-    dice = total = 0
+    dice, total = np.uint64(0), 0
     for byte in noise:
         total += codes[byte]
-        dice += codes[byte] != 0
+        dice += np.uint64(codes[byte] != 0)
         totals[dice] = total
-    return dice
+    return int(dice)
 
 
 @kernel
-def _tally_stacks(table: np.ndarray, seat: int, changes: np.ndarray, sign: int) -> None:
+def _tally_stacks(table: Seats, seat: int, changes: np.ndarray, sign: int) -> None:
     """Add or take away the stacks that a turn touches, each once."""
-    previous, following = table[2, seat], table[3, seat]
+    previous, following = np.int64(table.before[seat]), np.int64(table.after[seat])
     for place, counted in (
         (seat, True),
         (previous, previous != seat),
         (following, following != previous),
     ):
         if counted:
-            changes[place, 0] += sign * table[0, place]
-            changes[place, 1] += sign * table[0, place] ** 2
+            changes[place, 0] += sign * table.chips[place]
+            changes[place, 1] += sign * table.chips[place] ** 2
+
+
+@kernel
+def _play_on(
+    sitting: Sitting, rules: tuple[bool, int], totals: np.ndarray, used: int, limit: int, lefts: int
+) -> int:
+    """Play one game up to turn `limit`, its end, or the last of the dice. Return the dice used."""
+    table, broke, counters, most = sitting.table, sitting.broke, sitting.counters, sitting.max_dice
+    record, chips, winner = sitting.records[counters[0]], table.chips, PLAYING
+    turns, rolls, seat, holders = record[1], record[2], counters[1], counters[2]
+    while winner == PLAYING and turns != limit:
+        roller, turns = seat & 0xFFFF, turns + 1  # the mask shows that it is not negative
+        # Two calls, so that the compiler makes a short version for the many passes.
+        if chips[roller] == 0:
+            seat, holders, winner = _take_turn(table, roller, holders, (0, 0, 0), rules)
+            continue
+        first, used, rolls = used, used + min(chips[roller], most), rolls + 1
+        throw = totals[np.uint64(used)] - totals[np.uint64(first)]
+        moves = throw & lefts, throw >> 16 & 0xFFFF, throw >> 32 & 0xFFFF
+        seat, holders, winner = _take_turn(table, roller, holders, moves, rules)
+        broke[roller] |= chips[roller] == 0
+        if used + most >= len(totals):
+            break
+    record[0], record[1], record[2], counters[1], counters[2] = winner, turns, rolls, seat, holders
+    return used
 
 
 @kernel
 def play_games(sitting: Sitting, rules: tuple[bool, int], totals: np.ndarray) -> None:
     """Play until the records are full or the dice in `totals` run low."""
-    table, broke, counters, changes = (
+    table, dealt, counters, changes = (
         sitting.table,
-        sitting.broke,
+        sitting.dealt,
         sitting.counters,
         sitting.changes,
     )
-    done, turns, rolls, seat, holders = (
-        counters[0],
-        counters[1],
-        counters[2],
-        counters[3],
-        counters[4],
-    )
-    chips, used, watching = table[0], 0, len(changes) > 0
-    while done < len(sitting.records) and used + sitting.max_dice < len(totals):
-        if turns == 0:
-            seat, holders, rolls = sitting.seat, 0, 0
-            for place in range(len(chips)):
-                for row in range(4):
-                    table[row, place] = sitting.dealt[row, place]
-                holders += chips[place] > 0
-        roller, left, center, right = seat, 0, 0, 0
-        if chips[roller]:
-            dice = min(chips[roller], sitting.max_dice)
-            throw = totals[used + dice] - totals[used]
-            left, center, right = throw & 0xFFFF, throw >> 16 & 0xFFFF, throw >> 32 & 0xFFFF
-            left *= not (sitting.opening and turns == 0)
-            used, rolls = used + dice, rolls + 1
-        if watching:
-            _tally_stacks(table, roller, changes[turns], -1)
-        seat, holders, winner = _take_turn(table, roller, holders, (left, center, right), rules)
-        if watching:
-            _tally_stacks(table, roller, changes[turns], 1)
-        if turns == 0:
-            for place in range(len(chips)):
-                broke[place] = chips[place] == 0
-        broke[roller] |= chips[roller] == 0
-        turns += 1
-        if winner != PLAYING or turns == len(changes):
-            record = sitting.records[done]
-            record[0], record[1], record[2] = winner, turns, rolls
-            if winner > 0:
-                record[3], record[4] = chips[winner - 1], broke[winner - 1]
-            done, turns = done + 1, 0
-    counters[0], counters[1], counters[2], counters[3], counters[4] = (
-        done,
-        turns,
-        rolls,
-        seat,
-        holders,
-    )
+    used, seats = 0, range(len(table.chips))
+    while counters[0] < len(sitting.records) and used + sitting.max_dice < len(totals):
+        record = sitting.records[counters[0]]
+        turn = record[1]
+        if turn == 0:
+            counters[1], counters[2] = sitting.seat, 0
+            for seat in seats:
+                table.chips[seat], table.passes[seat] = dealt.chips[seat], dealt.passes[seat]
+                table.before[seat], table.after[seat] = dealt.before[seat], dealt.after[seat]
+                counters[2] += dealt.chips[seat] > 0
+        roller, lefts = counters[1], 0 if turn == 0 and sitting.opening else 0xFFFF
+        if len(changes):
+            _tally_stacks(table, roller, changes[turn], -1)
+        limit = turn + 1 if turn == 0 or len(changes) else -1
+        used = _play_on(sitting, rules, totals, used, limit, lefts)
+        if len(changes):
+            _tally_stacks(table, roller, changes[turn], 1)
+        if turn == 0:
+            for seat in seats:
+                sitting.broke[seat] = table.chips[seat] == 0
+        if record[0] > 0:
+            record[3], record[4] = table.chips[record[0] - 1], sitting.broke[record[0] - 1]
+        counters[0] += record[0] != PLAYING or record[1] == len(changes)

@@ -199,7 +199,7 @@ class HouseState(State):
     winner: int | None = None  # type: ignore[assignment]
 
     def __post_init__(self) -> None:
-        """Only `Table` makes these, and the last chip may be gone."""
+        """Only this module makes these, and the last chip may be gone."""
 
     def __str__(self) -> str:
         stacks = (
@@ -276,16 +276,14 @@ def first_state(game: Game, start: State | None = None) -> State:
     winner = start.winner if isinstance(start, HouseState) else None
     if not game.dot_to_win:
         winner = unchecked_state(start.chips, 1).winner
-    return _simplest(start.chips, start.seat, passes_of(start), winner)
+    return _simplest(HouseState(start.chips, start.seat, passes_of(start), winner), game.dot_to_win)
 
 
-def _simplest(
-    chips: tuple[int, ...], seat: int, passes: tuple[int, ...], winner: int | None
-) -> State:
+def _simplest(state: HouseState, dot_to_win: bool) -> State:
     """A plain `State` wherever one says it all, so that each position has one name."""
-    plain = unchecked_state(chips, seat)
-    if any(passes) or plain.winner != winner:
-        return HouseState(chips, seat, passes, winner)
+    plain = unchecked_state(state.chips, state.seat)
+    if any(state.passes) or (dot_to_win and plain.winner is not None):
+        return state
     return plain
 
 
@@ -308,7 +306,8 @@ class Table:
         self.seat, self.winner = seat + 1, None if winner == PLAYING else winner
 
     def state(self) -> State:
-        return _simplest(tuple(self.chips), self.seat, tuple(self.passes), self.winner)
+        state = HouseState(tuple(self.chips), self.seat, tuple(self.passes), self.winner)
+        return _simplest(state, dot_to_win=self._rules[0])
 
 
 def faces_at(game: Game, state: State) -> str:

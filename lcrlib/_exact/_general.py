@@ -1,5 +1,6 @@
 """Exact answers from the graph of reachable states, for house rules and `Rules`."""
 
+from itertools import pairwise
 from math import inf, log
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ from lcrlib._rules import Game, State, first_state, seats_in
 from lcrlib._support._jit import kernel
 from lcrlib._support._progress import progress
 
-_UNSETTLED = 2e-15  # the probability that may be left unplayed in each layer
+_UNSETTLED = 1e-14  # the probability that may be left unplayed in each layer
 _ROUNDING = 16 * float(np.finfo(float).eps)  # allowed for each turn of the mean game
 _TAIL = 1e-13  # the length distribution stops when less than this is still in play
 _SWEEPS = 2_000  # before a slow rule of one's own is solved by elimination
@@ -36,62 +37,84 @@ _SLICE = 2**20  # values written by one call, so that Ctrl-C gets through
 _NOBODY, _TURNS, _SQUARES, _ROLLS, _OPEN = range(-5, 0)
 
 
-class _Arrays(NamedTuple):
-    first: np.ndarray
+class _Layer(NamedTuple):
+    """The equations of one layer, whose nodes are numbered from 0."""
+
+    first: np.ndarray  # these three: the moves within it, as the rows of a sparse matrix
     targets: np.ndarray
     chances: np.ndarray
-    rolls: np.ndarray
+    known: np.ndarray  # [node, column]: what this turn, and the moves out of the layer, add
     turning: np.ndarray
 
 
 @kernel
-def _sweep(graph: _Arrays, nodes: np.ndarray, values: np.ndarray, sums: np.ndarray) -> float:
-    """Replace each node's values with their mean after one more turn (Gauss-Seidel).
+def _sweep(layer: _Layer, low: int, high: int, values: np.ndarray, sums: np.ndarray) -> float:
+    """Replace some nodes' values with their mean after one more turn (Gauss-Seidel).
 
     The last column starts at 1, and so is the probability that the others do not yet account
     for. Return its largest entry.
     """
     most = 0.0
-    for node in nodes:
-        sums[:] = 0.0
-        for edge in range(graph.first[node], graph.first[node + 1]):
-            chance, after = graph.chances[edge], values[graph.targets[edge]]
-            for column in range(len(sums)):
-                sums[column] += chance * after[column]
-        sums[_SQUARES] += 2 * sums[_TURNS] + 1
-        sums[_TURNS] += 1
-        sums[_ROLLS] += graph.rolls[node]
-        row, seats = values[node], graph.turning[node]
-        for column in range(len(sums)):
-            row[column] = sums[column]
+    for node in range(max(low, 0), high):
+        known, row, seats = layer.known[node], values[node], layer.turning[node]
+        for i in range(0, len(sums), 4):  # four sums stay in registers
+            a, b, c, d = known[i], known[i + 1], known[i + 2], known[i + 3]
+            for edge in range(layer.first[node], layer.first[node + 1]):
+                chance, after = layer.chances[edge], values[layer.targets[edge], i:]
+                a, b = a + chance * after[0], b + chance * after[1]
+                c, d = c + chance * after[2], d + chance * after[3]
+            sums[i], sums[i + 1], sums[i + 2], sums[i + 3] = a, b, c, d
         # The roller has become the last of the seats; if it went out, that column holds zero.
-        for place in range(seats):
-            row[place] = sums[place - 1 if place else seats - 1]
+        for column in range(len(sums)):
+            row[column] = sums[column - (column < seats) if column else max(seats - 1, 0)]
+        row[_SQUARES] += 2 * sums[_TURNS] - 1
         most = max(most, sums[_OPEN])
     return most
 
 
+def _layer(graph: Graph, nodes: np.ndarray, values: np.ndarray, numbers: np.ndarray) -> _Layer:
+    """The rows of `values` for `nodes` must be zero, and `numbers` all -1."""
+    rows = graph.P[nodes]
+    known = rows @ values
+    known[:, _TURNS] += 1
+    known[:, _ROLLS] += graph.rolls[nodes]
+    numbers[nodes] = np.arange(len(nodes))
+    targets = numbers[rows.indices]
+    numbers[nodes] = -1
+    (inside,) = (targets >= 0).nonzero()
+    first, targets = np.searchsorted(inside, rows.indptr), targets[inside]
+    return _Layer(
+        first.astype(np.uint32),
+        targets.view(np.uint32),
+        rows.data[inside],
+        known,
+        graph.turning[nodes],
+    )
+
+
 def evaluate(graph: Graph) -> np.ndarray:
-    """For every node: each place's chance of winning, and then the five columns named above."""
-    values = np.zeros((len(graph.winners), graph.places + 5))
+    """For every node: each place's chance of winning, padding, and the columns named above."""
+    values = np.zeros((len(graph.winners), (graph.places + 8) // 4 * 4))
     (ends,), (playing,) = (graph.winners != PLAYING).nonzero(), (graph.winners == PLAYING).nonzero()
     values[ends, np.where(graph.winners[ends], graph.winners[ends] - 1, _NOBODY)] = 1
-    arrays = _Arrays(graph.P.indptr, graph.P.indices, graph.P.data, graph.rolls, graph.turning)
     sums, step = np.empty(values.shape[1]), 1 + _SLICE // values.shape[1]
+    numbers = np.full(len(values), -1, np.int32)
     # Nodes found later tend to come later in a game, so news travels fastest in reverse.
     order = playing[::-1][np.argsort(graph.layers[playing[::-1]], kind="stable")]
     with progress("Solving", len(order)) as advance:
         for nodes in np.split(order, np.flatnonzero(np.diff(graph.layers[order])) + 1):
-            values[nodes, _OPEN], shown, sweeps = 1, 0.0, 0
-            pieces = [nodes[low : low + step] for low in range(0, len(nodes), step)]
-            while shown < len(nodes):
-                left = max(_sweep(arrays, piece, values, sums) for piece in pieces)
-                done = len(nodes) * (log(left, _UNSETTLED) if left > _UNSETTLED else 1)
+            layer, size = _layer(graph, nodes, values, numbers), len(nodes)
+            found, shown, sweeps = np.zeros_like(layer.known), 0.0, 0
+            found[:, _OPEN] = 1
+            pieces = list(pairwise([*range(0, size, step), size]))
+            while shown < size:
+                left = max(_sweep(layer, low, high, found, sums) for low, high in pieces)
+                done = size * (log(left, _UNSETTLED) if left > _UNSETTLED else 1)
                 advance(max(0, done - shown))
                 shown, sweeps = max(shown, done), sweeps + 1
                 if sweeps == _SWEEPS and not graph.turning.any():
                     return _eliminate(graph, playing, values)
-            values[nodes, _OPEN] = 0
+            values[nodes, :_OPEN] = found[:, :_OPEN]
     return values
 
 
@@ -120,7 +143,7 @@ def graph_seconds(game: Game, reach: Extent, memory: float) -> float:
         return inf
     decay = -log(1 - min(0.9, game.faces.count("C") / len(game.faces)))
     sweeps = 10 + 7 / decay
-    return 1e-3 + sweeps * (2e-5 * reach.chips + (edges + 3 * views) * (reach.seats + 5) * 3e-10)
+    return 1e-3 + sweeps * (2e-5 * reach.chips + (edges + 3 * views) * (reach.seats + 5) * 7e-10)
 
 
 def _start_graph(game: Game | Rules, start: Any, what: str) -> tuple[Graph, list[int]]:
@@ -138,7 +161,7 @@ def _start_graph(game: Game | Rules, start: Any, what: str) -> tuple[Graph, list
 def solve_general(game: Game | Rules, start: Any) -> Solution:
     graph, seats = _start_graph(game, start, "solve")
     values, wins = evaluate(graph)[0], np.zeros(game.players)
-    wins[seats], mean = values[:_NOBODY], float(values[_TURNS])
+    wins[seats], mean = values[: len(seats)], float(values[_TURNS])
     return Solution(
         game=game,
         start=start,

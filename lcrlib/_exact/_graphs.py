@@ -82,7 +82,11 @@ def graph_size(game: Game, reach: Extent) -> tuple[int, int, int]:
         # Taking dice - 1 chips from a roller who has at least `dice` leaves a view.
         able = _count(reach.seats, reach.chips - dice + 1, reach.empty, game.out_after)
         edges += able * (len(roll_table(game.faces, dice)) - len(roll_table(game.faces, dice - 1)))
-    return views, edges, 12 * edges + (12 * reach.seats + 90) * views
+    layer = min(
+        1, reach.seats / (reach.seats + reach.chips) * 1.2
+    )  # the share of the largest, which is copied
+    size = 12 * edges + (12 * reach.seats + 130) * views
+    return views, edges, int(size + layer * (30 * edges + 16 * (reach.seats + 8) * views))
 
 
 def _throws(game: Game, most: int) -> _house.Throws:
@@ -134,7 +138,7 @@ def view_graph(game: Game, starts: np.ndarray, what: str) -> tuple[Graph, np.nda
     edges = _house.Edges(
         np.zeros(room + 1, np.int32), np.empty(edge_room, np.int32), np.empty(edge_room)
     )
-    nodes, table = np.empty(len(starts), np.int64), np.empty((4, places), np.int64)
+    nodes, table = np.empty(len(starts), np.int64), _house.Seats.of([[0] * places] * 4)
     _house.number_views(views, starts, nodes)
     throws = _throws(game, min(game.max_dice, top))
     done, step = 0, 1 + _SLICE // (places * len(throws.chances))

@@ -42,15 +42,15 @@ def play_records(
     changes: np.ndarray | None = None,
 ) -> np.ndarray | None:
     """Play from an unfinished state. Return `_house.Sitting.records`, or None if `stop` is set."""
-    dealt = np.array(Table(game, state).rows, np.int64)
+    rows = Table(game, state).rows
     sitting = _house.Sitting(
-        dealt,
+        dealt=_house.Seats.of(rows),
         seat=state.seat - 1,
         opening=isinstance(state, Opening),
         max_dice=game.max_dice,
-        table=dealt.copy(),
+        table=_house.Seats.of(rows),
         broke=np.zeros(game.players, bool),
-        counters=np.zeros(5, np.int64),
+        counters=np.zeros(3, np.int64),
         records=np.zeros((games, 5), np.int64),
         changes=np.zeros((0, 0, 0), np.int64) if changes is None else changes,
     )

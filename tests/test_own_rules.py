@@ -1,0 +1,128 @@
+from dataclasses import replace
+from fractions import Fraction
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from helpers import LOPSIDED
+from house_helpers import ByHand
+from pytest import approx
+
+import lcrlib as lcr
+from lcrlib._exact import _graphs
+from lcrlib._simulation import _general
+
+ENGINES = [lcr.solve, lcr.build_chain, lcr.simulate, lcr.length_distribution, lcr.position_odds]
+
+
+class Ruin:
+    """A fair walk from `begin`, won by seat 1 at `top` and by seat 2 at 0."""
+
+    players = 2
+
+    def __init__(self, begin=3, top=10):
+        self.begin, self.top = begin, top
+
+    def start(self):
+        return self.begin
+
+    def step(self, state):
+        return {state - 1: Fraction(1, 2), state + 1: np.float32(0.5), "never": 0}
+
+    def winner(self, state):
+        return {self.top: 1, 0: 2}.get(state)
+
+
+def ruin_with(**members):
+    ruin = Ruin()
+    vars(ruin).update(members)
+    return ruin
+
+
+@pytest.mark.parametrize(("k", "n"), [(3, 10), (100, 1500), (0, 4), (4, 4)])
+def test_gamblers_ruin(k, n):
+    result = lcr.solve(Ruin(k, n))
+    assert result.win_probability.tolist() == approx([k / n, 1 - k / n], abs=result.error_bound)
+    assert result.mean_turns == result.mean_rolls == approx(k * (n - k))
+    assert result.var_turns == approx(k * (n - k) * (k**2 + (n - k) ** 2 - 2) / 3)
+    chain = lcr.build_chain(Ruin(k, n))
+    assert chain.states[0] == k
+    assert chain.absorption_matrix().shape == ((n - 1, 2) if 0 < k < n else (0, 1))
+
+
+def test_a_start_and_a_name():
+    assert isinstance(Ruin(), lcr.Rules)
+    assert repr(lcr.solve(Ruin(), start=0)).startswith("Ruin, from 0: solved exactly")
+    assert lcr.simulate(Ruin(), games=7, start=0).wins.tolist() == [0, 7]
+    odds = lcr.position_odds(Ruin())
+    assert odds[1].sort_index().tolist() == approx(np.arange(11) / 10)
+
+
+def test_a_game_that_almost_never_ends():
+    rare = ruin_with(step=lambda state: {state: 1 - 3e-12, 0: 2e-12, 10: 1e-12})
+    assert lcr.solve(rare).win_probability.tolist() == approx([1 / 3, 2 / 3])
+    with pytest.raises(lcr.TooLargeError, match="on average"):
+        lcr.length_distribution(rare)
+
+
+@pytest.mark.parametrize("game", [LOPSIDED, replace(LOPSIDED, dot_to_win=True, out_after=1)])
+def test_the_game_as_a_rule_of_ones_own(game):
+    rules, known = ByHand(game), lcr.solve(game)
+    result, run = lcr.solve(rules), lcr.simulate(rules, games=50_001, rng=1)
+    assert result.win_probability.tolist() == approx(known.win_probability.tolist(), abs=1e-11)
+    for name in ("no_winner_probability", "mean_turns", "var_turns", "mean_rolls"):
+        assert getattr(result, name) == approx(getattr(known, name))
+        assert getattr(run, name) == approx(getattr(known, name), rel=0.05)
+    assert run.games == run.length_counts.sum() == 50_001
+    assert ((run.win_probability - known.win_probability).abs() < 5 * run.win_stderr).all()
+    assert run.mean_turns == approx(known.mean_turns, abs=5 * run.mean_turns_stderr)
+    lengths = lcr.length_distribution(rules).sub(lcr.length_distribution(game), fill_value=0)
+    assert lengths.abs().max() < 1e-12
+    assert lcr.build_chain(rules).fundamental_matrix()[0].sum() == approx(known.mean_turns)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    ("rules", "words"),
+    [
+        (ruin_with(step=lambda s: {s - 1: 0.5, s + 1: 0.4}), "from 3 add up to 0.9"),
+        (ruin_with(step=lambda s: {}), "add up to 0"),
+        (ruin_with(step=lambda s: {s - 1: 1.5, s + 1: -0.5}), "gives -0.5 to 4"),
+        (ruin_with(step=lambda s: {0: float("nan")}), "gives nan"),
+        (ruin_with(step=lambda s: {0: "1"}), "must be numbers"),
+        (ruin_with(step=lambda s: [(0, 1)]), "must return a mapping"),
+        (ruin_with(step=lambda s: {(s, []): 1}), "must be hashable"),
+        (ruin_with(start=lambda: [3]), "must be hashable"),
+        (ruin_with(step=lambda s: {0: 1 - 1e-9, 5: 1e-9} if s == 3 else {s: 1}), "never end.* 5"),
+        (ruin_with(step=lambda s: {7 - s: 1}), "may never end"),
+        (ruin_with(winner=lambda s: s == 0), "winner must.*False"),
+        (ruin_with(winner=lambda s: 3), "winner must.*1 to 2"),
+        (ruin_with(players=0), "players must"),
+        (SimpleNamespace(players=2, start=int), "lacks step, winner"),
+        (Ruin, r"such as Ruin\(\)"),
+    ],
+)
+def test_a_faulty_rule_is_named(engine, rules, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        engine(rules)
+
+
+def test_endless_states_meet_a_limit(monkeypatch):
+    monkeypatch.setattr(_general, "MAX_RULE_TURNS", 2_000)
+    counting = ruin_with(step=lambda s: {s + 10: 1})
+    with pytest.raises(lcr.TooLargeError, match=f"at most {_graphs.MAX_RULE_STATES:,} states"):
+        lcr.solve(counting)
+    with pytest.raises(ValueError, match=r"may never end.*2,000 turns"):
+        lcr.simulate(counting)
+
+
+def test_simulate_needs_no_bound_on_the_states():
+    drifting = ruin_with(top=-1, step=lambda s: {s - 1: 0.75, s + 1: 0.25})
+    run = lcr.simulate(drifting, games=20_000, rng=1)
+    assert run.mean_turns == approx(3 / (0.75 - 0.25), abs=5 * run.mean_turns_stderr)
+
+
+@pytest.mark.parametrize("function", [lcr.play, lcr.record_games, lcr.expected_chips])
+def test_functions_about_chips_need_a_game(function):
+    with pytest.raises(TypeError, match="game must be a Game"):
+        function(Ruin())
