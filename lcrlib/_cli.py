@@ -10,9 +10,9 @@ from lcrlib import __version__, _typed
 from lcrlib._support._files import notebook_folder, write_new_files
 
 
-def _folder(text: str) -> Path:
+def _path(text: str) -> Path:
     if not text.strip():
-        raise argparse.ArgumentTypeError("must name a folder")
+        raise argparse.ArgumentTypeError("must not be empty")
     return Path(text).expanduser()
 
 
@@ -38,9 +38,24 @@ def _notebooks(options: argparse.Namespace) -> None:
 
 def _assign(options: argparse.Namespace) -> None:
     from lcrlib.course._assign import assign
+    from lcrlib.course._roster import read_roster
 
-    seed = _typed.whole("--seed", options.seed, 0, 10**39)
-    print(assign(options.roster, seed, options.output, options.force))
+    seed, students = _typed.whole("--seed", options.seed, 0, 10**39), None
+    columns = options.name_column, options.id_column, options.encoding
+    if options.roster:
+        students, notes = read_roster(options.roster, *columns)
+        print(*notes, sep="\n", end="\n" * bool(notes), flush=True)
+    elif any(columns):
+        raise ValueError("--name-column, --id-column and --encoding describe a --roster; give one")
+    print(*assign(students, seed, options.output, options.force, options.install), sep="\n")
+
+
+def _grade(options: argparse.Namespace) -> None:
+    timeout = _typed.whole("--timeout", options.timeout, 1, 86_400)
+    from lcrlib.course._grading._grade import grade
+
+    folders = options.submissions, options.handouts, options.output
+    print(*grade(*folders, timeout, options.set, options.force), sep="\n")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -61,27 +76,69 @@ def _parser() -> argparse.ArgumentParser:
         help="games in each simulation, such as 1e5 (default: the paper's 1e8)",
     )
     reproduce.add_argument(
-        "--output", metavar="DIR", type=_folder, help="where to write (default: figures)"
+        "--output", metavar="DIR", type=_path, help="where to write (default: figures)"
     )
     reproduce.set_defaults(run=_reproduce)
 
     notebooks = command("notebooks", "copy the notebooks and parameter files to a folder")
-    notebooks.add_argument("folder", metavar="DIR", type=_folder)
+    notebooks.add_argument("folder", metavar="DIR", type=_path)
     notebooks.set_defaults(run=_notebooks)
 
     assign = command("assign", "write problem sets, keys and an answer sheet for a class")
     assign.add_argument(
-        "--roster", metavar="CSV", type=Path, help="the class list (default: one common edition)"
+        "--roster",
+        metavar="FILE",
+        type=_path,
+        help="the class list, as CSV or .xlsx (default: one common edition)",
+    )
+    assign.add_argument(
+        "--name-column",
+        metavar="HEADING",
+        action="append",
+        default=[],
+        help="the roster's column of names; give it twice for first and last names",
+    )
+    assign.add_argument("--id-column", metavar="HEADING", help="the roster's column of IDs")
+    assign.add_argument(
+        "--encoding",
+        metavar="NAME",
+        help="the roster's encoding, such as cp1250 (default: Unicode or Windows-1252)",
+    )
+    assign.add_argument(
+        "--install",
+        metavar="SOURCE",
+        help="begin each set with a cell that installs lcrlib, if it is missing, from this "
+        "git+https address, wheel or folder",
     )
     assign.add_argument(
         "--seed", metavar="N", default="1", help="another seed deals other games (default: 1)"
     )
-    assign.add_argument(
-        "--output", metavar="DIR", type=_folder, required=True, help="where to write"
-    )
+    assign.add_argument("--output", metavar="DIR", type=_path, required=True, help="where to write")
     assign.set_defaults(run=_assign)
 
-    for writer in (reproduce, notebooks, assign):
+    grade = command("grade", "mark a class's problem sets, and write grades and feedback")
+    grade.epilog = (
+        "This runs the students' code with your own rights: it can read, change and send whatever "
+        "you can. If that matters, mark in a container or under a spare account."
+    )
+    grade.add_argument(
+        "submissions", metavar="SUBMISSIONS", type=_path, help="a folder or a zip of notebooks"
+    )
+    grade.add_argument(
+        "--handouts", metavar="DIR", type=_path, required=True, help="the folder that assign wrote"
+    )
+    grade.add_argument("--output", metavar="DIR", type=_path, required=True, help="where to write")
+    grade.add_argument(
+        "--timeout", metavar="SECONDS", default="60", help="time for one notebook (default: 60)"
+    )
+    grade.add_argument(
+        "--set",
+        choices=["1", "2", "3"],
+        help="mark only this set (default: each that was handed in)",
+    )
+    grade.set_defaults(run=_grade)
+
+    for writer in (reproduce, notebooks, assign, grade):
         writer.add_argument("--force", action="store_true", help="overwrite files in the way")
     return parser
 

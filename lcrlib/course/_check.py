@@ -1,14 +1,21 @@
 """Marking one answer, with a hint and without giving the answer away."""
 
 from collections.abc import Callable
-from math import isclose, isnan
-from numbers import Real
+from contextlib import suppress
+from math import isclose, isfinite, isnan
 from typing import Any
 
 import numpy as np
 
 from lcrlib._rules import Game, check_game
+from lcrlib._typed import number
 from lcrlib.course._problems import PROBLEMS
+from lcrlib.course._programs import PROGRAMS, Objection
+
+CHECKED = sorted([*PROBLEMS, *PROGRAMS])
+BLANK = "no answer yet. Give the variable in the cell above a value, and run that cell."
+
+Evidence = float | list[float] | str  # a number, a program's results, or why there is neither
 
 
 class CheckFailed(AssertionError):
@@ -19,52 +26,127 @@ class CheckFailed(AssertionError):
         return [str(self)]
 
 
+def _from_text(text: str) -> float:
+    """Read 0.3859, 3087/8000, 38.59% or 1,976."""
+    text = text.strip().replace("−", "-")
+    top, slash, bottom = text.removesuffix("%").partition("/")
+    above, below = number(top), number(bottom if slash else 1)
+    if above is None or not below:
+        raise Objection(
+            "that text is not a number. Leave out the quotation marks, so that Python works it "
+            "out, and write a decimal with a point."
+        )
+    return float(above / below) / (100 if text.endswith("%") else 1)
+
+
+def _as_number(answer: Any) -> float:
+    """Read any one number: a Decimal, a Fraction, text, a symbolic value or a list of one."""
+    if isinstance(answer, str):
+        return _from_text(answer)
+    if callable(answer):
+        raise Objection("that is a function. Call it, and give the number that it returns.")
+    if isinstance(answer, tuple) and len(answer) > 1:
+        raise Objection(
+            "the answer should be a single number, but commas make several. Write it with no "
+            "thousands separator, and with a point for a decimal."
+        )
+    with suppress(TypeError, ValueError, OverflowError):
+        values = np.asarray(answer, dtype=object)
+        if values.size != 1:
+            raise Objection(f"the answer should be a single number, and this holds {values.size}.")
+        if isinstance(value := values.item(), bool | np.bool_):
+            raise Objection("the answer should be a number, not True or False.")
+        found = complex(value)  # an eigenvector comes as complex numbers
+        if abs(found.imag) > 1e-9 * abs(found.real):
+            raise Objection("the answer is complex. Look for the root of a negative number.")
+        return found.real
+    raise Objection(f"the answer should be a single number; this {type(answer).__name__} is not.")
+
+
+def evidence(problem: str, answer: Any, game: Game, seed: int) -> Evidence:
+    """Reduce an answer to plain data, running it if it is a program."""
+    if answer is None or answer is ... or (isinstance(answer, str) and not answer.strip()):
+        return BLANK
+    try:
+        if problem in PROGRAMS:
+            return PROGRAMS[problem].trial(answer, game, seed)
+        return _as_number(answer)
+    except Objection as objection:
+        return str(objection)
+
+
 def _matches(answer: float, expected: float) -> bool:
     """Counts must be exact; anything else needs four significant digits."""
-    return isclose(answer, expected, rel_tol=0 if isinstance(expected, int) else 6e-4)
+    return isclose(answer, expected, rel_tol=1e-12 if isinstance(expected, int) else 6e-4)
 
 
-def _objection(problem: str, answer: Any, game: Game, seed: int) -> str | None:
-    if isinstance(answer, np.ndarray) and answer.size == 1:
-        answer = answer.item()
-    if answer is None or answer is ... or (isinstance(answer, str) and not answer.strip()):
-        return "no answer yet. Give the variable in the cell above a value, and run that cell."
-    if isinstance(answer, bool) or not isinstance(answer, Real):
-        return f"the answer should be a single number, not a whole {type(answer).__name__}."
-    if isnan(answer):
-        return "the answer is NaN. Look for 0/0, or the root of a negative number."
+def _rounds_to(answer: float, value: float) -> bool:
+    """Whether `answer` is `value`, given to four or more significant digits."""
+    return any(isclose(answer, float(f"{value:.{n}g}"), rel_tol=1e-9) for n in range(4, 12))
+
+
+def _judge_number(problem: str, answer: float, game: Game, seed: int) -> str | None:
     cases = PROBLEMS[problem](game, seed)
     right, advice = next(cases)
-    if _matches(float(answer), right):
+    is_close = _matches(answer, right)
+    if is_close and _rounds_to(answer, right):
         return None
     for mistake, hint in cases:
-        if _matches(float(answer), mistake):
-            return f"not yet. {hint}"
-    if _matches(float(answer) / 100, right) and right < 1:
-        return "not yet. Give a number between 0 and 1, not a percentage."
+        # In some games a mistake lies within the tolerance, and only its digits give it away.
+        is_this = _rounds_to(answer, mistake) or 10 * abs(answer - mistake) < abs(answer - right)
+        if _matches(answer, mistake) and (is_this or not is_close):
+            return hint
+    if is_close:
+        return None
+    if _matches(answer / 100, right) and right < 1:
+        return "Give a number between 0 and 1, not a percentage."
     if not isinstance(right, int) and isclose(answer, right, rel_tol=0.02):
-        return "not yet. If you rounded on the way, keep at least four significant digits."
-    return f"not yet. {advice}"
+        return "If you rounded on the way, keep at least four significant digits."
+    return advice
+
+
+def objection(problem: str, found: Evidence, game: Game, seed: int) -> str | None:
+    """What is wrong with an answer; None if it is right."""
+    if isinstance(found, str):
+        return found
+    if isinstance(found, list):
+        hint = PROGRAMS[problem].judge(found, game)
+    elif isnan(found):
+        return "the answer is NaN. Look for 0/0, or the root of a negative number."
+    elif not isfinite(found):
+        return "the answer is infinite. Look for a division by zero."
+    else:
+        hint = _judge_number(problem, found, game, seed)
+    return hint and f"not yet. {hint}"
 
 
 def checker(game: Game, *, seed: int = 1) -> Callable[[str, Any], None]:
     """Make the function `check(problem, answer)` for one student's game.
 
     It prints that a right answer is right, and raises `CheckFailed` with a hint for any other.
+    The problems are about the ordinary ending, so a game with a house rule is refused.
 
     Examples
     --------
     >>> check = checker(Game(2))
     >>> check("1.1", 54)
     Problem 1.1: correct.
+    >>> check("2.1", "1/3")
+    Problem 2.1: correct.
     """
     check_game(game)
+    for rule, is_on in {
+        "dot_to_win": game.dot_to_win,
+        "out_after": game.out_after is not None,
+    }.items():
+        if is_on:
+            raise ValueError(f"the problem sets have no answers for a game with {rule}")
 
     def check(problem: str, answer: Any) -> None:
-        if problem not in PROBLEMS:
-            raise ValueError(f"problem must be one of {', '.join(PROBLEMS)}; got {problem!r}")
-        if objection := _objection(problem, answer, game, seed):
-            raise CheckFailed(f"Problem {problem}: {objection}")
+        if problem not in CHECKED:
+            raise ValueError(f"problem must be one of {', '.join(CHECKED)}; got {problem!r}")
+        if hint := objection(problem, evidence(problem, answer, game, seed), game, seed):
+            raise CheckFailed(f"Problem {problem}: {hint}")
         print(f"Problem {problem}: correct.")
 
     return check

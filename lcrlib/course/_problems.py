@@ -7,11 +7,10 @@ hint. The worked solutions in the notebooks reach the same answers by their own 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, lru_cache
-from math import sqrt
+from math import comb, sqrt
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
-from scipy.stats import binom
 
 from lcrlib import paper
 from lcrlib._chain import build_chain
@@ -26,7 +25,7 @@ _Problem = Callable[[Game, int], _Cases]
 PROBLEMS: dict[str, _Problem] = {}
 PROBLEM_SETS = ["1_counting_and_dice", "2_absorbing_chains", "3_monte_carlo"]
 
-_solved = lru_cache(maxsize=16)(solve)
+solved = lru_cache(maxsize=16)(solve)
 _OWN_DIE = "That is the value for the standard die. Yours has other faces."
 _DIRECTION = "Check the direction: R pays the next seat, and L the previous one."
 
@@ -38,6 +37,10 @@ def _problem(number: str) -> Callable[[_Problem], _Problem]:
 def _die(game: Game) -> list[float]:
     """The chances of L, C, R and H."""
     return [game.faces.count(face) / len(game.faces) for face in "LCRH"]
+
+
+def _binomial(count: int, trials: int, p: float) -> float:
+    return comb(trials, count) * p**count * (1 - p) ** (trials - count) if count <= trials else 0.0
 
 
 @lru_cache(maxsize=1)
@@ -91,7 +94,7 @@ def _first_gift(game: Game, seed: int) -> _Cases:
     yield 1 - richer, "That is the chance that seat 2 gets nothing."
     yield 1 - (1 - left) ** dice, _DIRECTION
     yield dice * right, "That is the expected number of chips. Two R's still make only one event."
-    yield binom.pmf(1, dice, right), "That is exactly one chip. More than one counts too."
+    yield _binomial(1, dice, right), "That is exactly one chip. More than one counts too."
     for other in (game.max_dice, game.stacks[0]):
         yield 1 - (1 - right) ** other, "A seat throws one die for each chip, up to max_dice."
 
@@ -137,7 +140,7 @@ def _shortest(game: Game, seed: int) -> _Cases:
 
 @_problem("2.3")
 def _mean_turns(game: Game, seed: int) -> _Cases:
-    result = _solved(game)
+    result = solved(game)
     yield result.mean_turns, "Invert I - Q, with I an identity matrix, and add up the right row."
     yield result.mean_rolls, "That counts rolls. Turns include those of seats with no chips."
     yield result.mean_turns - 1, "The visit to the starting state is a turn too."
@@ -149,7 +152,7 @@ def _mean_turns(game: Game, seed: int) -> _Cases:
 
 @_problem("2.4")
 def _deviation(game: Game, seed: int) -> _Cases:
-    result = _solved(game)
+    result = solved(game)
     square = result.var_turns + result.mean_turns**2
     yield result.std_turns, "Use @ for the matrix product, and square w entry by entry."
     yield result.var_turns, "That is the variance."
@@ -160,7 +163,7 @@ def _deviation(game: Game, seed: int) -> _Cases:
 
 @_problem("2.5")
 def _mean_rolls(game: Game, seed: int) -> _Cases:
-    result = _solved(game)
+    result = solved(game)
     yield result.mean_rolls, "Seats count from 1: the roller's stack is chips[seat - 1]."
     yield result.mean_turns, "That counts every turn, even those of seats with no chips."
     yield result.mean_turns - result.mean_rolls, "That counts the turns that are skipped."
@@ -168,7 +171,7 @@ def _mean_rolls(game: Game, seed: int) -> _Cases:
 
 @_problem("2.6")
 def _first_wins(game: Game, seed: int) -> _Cases:
-    first, *others = _solved(game).win_probability
+    first, *others = solved(game).win_probability
     yield first, "Column j of B belongs to absorbing[j]. Add every column in which seat 1 wins."
     for chance in others:
         yield chance, "That is another seat's chance. Seats count from 1."
@@ -204,7 +207,7 @@ def _standard_error(game: Game, seed: int) -> _Cases:
     result = _sample(game, seed)
     error = float(result.win_stderr[1])
     yield error, "Use seat 1's share of the wins in this very run, and the number of games."
-    p = _solved(game).win_probability[1]
+    p = solved(game).win_probability[1]
     yield sqrt(p * (1 - p) / result.games), "That uses the exact p. Use the sample's own share."
     yield error**2, "That is the variance of the estimate."
     yield 2 * error, "That is the margin of a 95% interval: two standard errors."
@@ -215,7 +218,7 @@ def _standard_error(game: Game, seed: int) -> _Cases:
 
 @_problem("3.2")
 def _games_needed(game: Game, seed: int) -> _Cases:
-    p = float(_solved(game).win_probability[1])
+    p = float(solved(game).win_probability[1])
     games = p * (1 - p) / 0.001**2
     yield 4 * games, "Set two standard errors equal to the margin, and solve for R."
     share = _sample(game, seed).win_probability[1]
@@ -229,11 +232,11 @@ def _games_needed(game: Game, seed: int) -> _Cases:
 
 @_problem("3.3")
 def _coverage(game: Game, seed: int) -> _Cases:
-    p, wins = _solved(game).win_probability[1], np.arange(21)
+    p, wins = solved(game).win_probability[1], np.arange(21)
 
     def coverage(q: np.ndarray | float, errors: float = 2) -> float:
         covered = abs(wins / 20 - p) <= errors * np.sqrt(q * (1 - q) / 20)
-        return float(binom.pmf(wins, 20, p)[covered].sum())
+        return float(sum(_binomial(count, 20, p) for count in wins[covered].tolist()))
 
     yield coverage(wins / 20), "Add the binomial chances of the win counts whose interval holds p."
     yield coverage(p), "An experimenter does not know p: build each interval from its own share."
@@ -245,7 +248,7 @@ def _coverage(game: Game, seed: int) -> _Cases:
 
 @_problem("3.4")
 def _photo_finish(game: Game, seed: int) -> _Cases:
-    p, q = _solved(Game(5)).win_probability[[4, 5]]
+    p, q = solved(Game(5)).win_probability[[4, 5]]
     variance, gap = p + q - (p - q) ** 2, p - q
     yield 4 * variance / gap**2, "Find the variance of one game's score, then solve for R."
     yield variance / gap**2, "That makes the gap one standard error, not two."
@@ -277,12 +280,29 @@ def _misprint(game: Game, seed: int) -> _Cases:
 
 @_problem("3.6")
 def _modified_spread(game: Game, seed: int) -> _Cases:
-    before = float(np.ptp(_solved(game).win_probability))
-    after = float(np.ptp(_solved(replace(game, modified_start=True)).win_probability))
+    before = float(np.ptp(solved(game).win_probability))
+    after = float(np.ptp(solved(replace(game, modified_start=True)).win_probability))
     yield after, "Keep your own stacks, dice and faces, and change only modified_start."
     yield before, "That is the spread under the ordinary start."
     yield abs(before - after), "That is the change in the spread."
     yield -after, "Take the worst seat from the best."
+
+
+@_problem("2.9")  # last, so that the older columns of answers.csv keep their places
+def _lone_chip(game: Game, seed: int) -> _Cases:
+    left, center, right, hold = _die(game)
+
+    def share(left: float, right: float, hold: float) -> float:
+        # Every seat throws the chip equally often. An H ends a lap at any seat, an L at any but
+        # seat 1, and an R only at the last; of each face, one of those leaves seat 1 with it.
+        laps = game.players * hold + (game.players - 1) * left + right
+        return (left + right + hold) / laps if left + right else 1.0
+
+    yield share(left, right, hold), "Multiply the seats' matrices in turn order; solve x P = x."
+    yield 1 / game.players, "A chip passed forwards is thrown again in the same lap. Solve x P = x."
+    yield share(right, left, hold), _DIRECTION
+    yield share(left, right, hold + center), "Take the C's off the die. They do not become H's."
+    yield 0.0, "With no C's, the other faces' chances must add up to 1."
 
 
 def answers(game: Game, seed: int) -> dict[str, float]:

@@ -1,0 +1,172 @@
+"""Tables of people, in and out: CSV text or an Excel workbook, with its heading row found."""
+
+import csv
+import io
+import re
+import unicodedata
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from charset_normalizer import from_bytes
+
+MAX_BYTES = 20_000_000
+_MAX_CELLS = 3_000_000
+_TITLE_ROWS = 40
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NO_DELIMITER = "\uffff"  # last, so that it wins a tie: a lone column may hold "Lee, Ann"
+
+Score = Callable[[list[str]], int]  # how many headings that matter a row holds
+
+
+class Row(NamedTuple):
+    place: str  # such as "line 3"
+    cells: list[str]
+
+
+class Table(NamedTuple):
+    above: list[Row]
+    heading: list[str]
+    rows: list[Row]
+
+
+def clean(cell: str) -> str:
+    """One line, without the marks that cannot be seen."""
+    visible = re.sub(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\u202a-\u202e\u2066-\u2069]", "", cell)
+    return " ".join(unicodedata.normalize("NFC", visible).split())
+
+
+def _best_heading(rows: Sequence[Row], score: Score) -> tuple[int, ...]:
+    """The rank of the likeliest heading row, ending in minus its index; empty if there is none."""
+    ranks = (
+        (found, sum(map(bool, cells)), len(cells), -index)
+        for index, row in enumerate(rows[:_TITLE_ROWS])
+        if (found := score(cells := list(map(clean, row.cells))))
+    )
+    return max(ranks, default=())
+
+
+def _table(rows: list[Row], index: int) -> Table:
+    return Table(rows[:index], list(map(clean, rows[index].cells)), rows[index + 1 :])
+
+
+def _split(lines: list[str], delimiter: str) -> list[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    rows, first = [], 0
+    try:
+        for cells in reader:
+            if reader.line_num > first + 1:  # a stray quotation mark swallows the rows below it
+                record = re.sub(r'" +', '"', "".join(lines[first : reader.line_num]))
+                list(csv.reader([record], delimiter=delimiter, skipinitialspace=True, strict=True))
+            if clean("".join(cells)):
+                rows.append(Row(f"line {first + 1}", cells))
+            first = reader.line_num
+    except csv.Error:
+        raise ValueError(
+            f"line {first + 1} opens a quotation mark that is never closed, or is far too long"
+        ) from None
+    return rows
+
+
+def _text_tables(text: str, score: Score) -> list[Table]:
+    lines = io.StringIO(text.removeprefix("\ufeff") + "\n\n", newline=None).readlines()
+    top = [line[:20_000] for line in lines if re.search(r"\w", line)][:_TITLE_ROWS]
+
+    def rank(delimiter: str) -> tuple[tuple[int, ...], str]:
+        each = (line for line in top if delimiter != _NO_DELIMITER or not re.search("[,;|]", line))
+        rows = (next(csv.reader([x], delimiter=delimiter, skipinitialspace=True)) for x in each)
+        return _best_heading([Row("", cells) for cells in rows], score)[:3], delimiter
+
+    # The delimiter is the one under which the headings appear.
+    rows = _split(lines, max(map(rank, f",;\t|{_NO_DELIMITER}"))[1])
+    best = _best_heading(rows, score)
+    return [_table(rows, -best[-1])] if best else []
+
+
+def _shown(cell: Any) -> str:
+    """A workbook's cell as it looks: the ID 001001 is stored as 1001."""
+    if isinstance(cell.value, int) and re.fullmatch("0+", cell.number_format):
+        return str(cell.value).zfill(len(cell.number_format))
+    return "" if cell.value is None else str(cell.value)
+
+
+def _sheets(content: bytes) -> dict[str, list[Row]]:
+    from openpyxl import load_workbook
+
+    if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).filelist) > 1e8:
+        raise OverflowError
+    book, room = load_workbook(io.BytesIO(content), read_only=True, data_only=True), _MAX_CELLS
+    sheets: dict[str, list[Row]] = {sheet.title: [] for sheet in book.worksheets}
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some exporters declare one cell, whatever they write
+        where = f" of sheet {sheet.title!r}" * (len(sheets) > 1)
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            if (room := room - len(row) - 1) < 0:
+                raise OverflowError
+            if clean("".join(cells := list(map(_shown, row)))):
+                sheets[sheet.title].append(Row(f"row {number}{where}", cells))
+    return sheets
+
+
+def _workbook_tables(content: bytes, score: Score, notes: list[str]) -> list[Table]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of styles that the reader lacks
+            sheets = _sheets(content)
+    except OverflowError:
+        raise ValueError("the workbook is far larger than a class list") from None
+    except Exception:  # a damaged workbook raises whatever its zip or its XML does
+        raise ValueError("it is not a readable .xlsx workbook. Save it as CSV or .xlsx") from None
+    tables = []
+    for title, rows in sheets.items():
+        if best := _best_heading(rows, score):
+            tables.append(_table(rows, -best[-1]))
+        elif rows:
+            notes.append(f"Sheet {title!r} has no column of names, and was skipped.")
+    return tables
+
+
+def read_tables(
+    path: Path, score: Score, notes: list[str], encoding: str | None = None
+) -> list[Table]:
+    """The tables in a file that have a heading row: one, or one for each sheet of a workbook."""
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"it is over {MAX_BYTES // 10**6} MB, far larger than a class list")
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return _workbook_tables(content, score, notes)
+    if encoding is None:
+        match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100).best()
+        if match is None:
+            raise ValueError("its encoding is not Unicode or Windows-1252. Name it with --encoding")
+        if (encoding := match.encoding) == "cp1252":
+            notes.append(
+                f"{path.name} was read as Windows-1252. If accents are wrong in the names, give "
+                "the right --encoding, such as cp1250."
+            )
+    try:
+        return _text_tables(content.decode(encoding), score)
+    except LookupError:
+        raise ValueError(f"--encoding must be a name such as cp1250; got {encoding!r}") from None
+    except UnicodeError:
+        raise ValueError(f"it is not in the encoding {encoding}") from None
+
+
+def inert(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+
+def plain(text: str) -> str:
+    """The text that `inert` was given."""
+    return re.sub("^'(?=[=+@-])", "", text)
+
+
+def sheet_bytes(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
+    sheet = io.StringIO()
+    writer = csv.DictWriter(sheet, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return sheet.getvalue().encode("utf-8-sig")  # the mark tells Excel that it is UTF-8
