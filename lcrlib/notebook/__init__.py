@@ -3,6 +3,7 @@
 from lcrlib._analysis import (
     beats,
     best_and_worst,
+    live_odds,
     method,
     odds,
     percentile,
@@ -13,6 +14,7 @@ from lcrlib._analysis import (
 from lcrlib._simulation._play import simulate_chips
 from lcrlib._typed import ParameterError
 from lcrlib.notebook._display import dollars, marked, say, seat_list, show, verdict
+from lcrlib.notebook._lengths import lengths
 from lcrlib.notebook._run import Run, start
 
 __all__ = [
@@ -21,6 +23,8 @@ __all__ = [
     "beats",
     "best_and_worst",
     "dollars",
+    "lengths",
+    "live_odds",
     "marked",
     "method",
     "odds",

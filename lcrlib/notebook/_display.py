@@ -102,8 +102,16 @@ def table_cells(table: pd.DataFrame, digits: int) -> list[list[str]]:
         return f"{cell:z.{digits}f}" if isinstance(cell, float) else str(cell)
 
     prefix = f"{table.columns.name} " if table.columns.name else ""
-    heading = [table.index.name or "", *(f"{prefix}{column}" for column in table.columns)]
-    return [heading, *([str(label), *map(text, row)] for label, *row in table.itertuples())]
+    corner = ", ".join(filter(None, table.index.names))
+    heading = [corner, *(f"{prefix}{column}" for column in table.columns)]
+    nested = isinstance(table.index, pd.MultiIndex)
+    return [
+        heading,
+        *(
+            [", ".join(map(str, label)) if nested else str(label), *map(text, row)]
+            for label, *row in table.itertuples()
+        ),
+    ]
 
 
 def show(table: pd.DataFrame | pd.Series, *, digits: int = 4) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from lcrlib import _typed
 from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_GAMES
-from lcrlib._rules import Game, State, check_state
+from lcrlib._rules import MAX_OUT_AFTER, Game, State, check_state
 from lcrlib._typed import ParameterError, refuse
 from lcrlib.notebook._cells import Setting, Settings, slip_for, unknown
 
@@ -51,7 +51,7 @@ COMMON: dict[str, _Reader] = {
     "faces": _typed.letters,
     "modified_start": _typed.flag,
     "dot_to_win": _typed.flag,
-    "out_after": _or_none(_whole(0, 10**6)),
+    "out_after": _or_none(_whole(0, MAX_OUT_AFTER)),
     "position": _or_none(_position),
     "seat": _whole(1, 1_000),
     "max_players": _whole(2, 50),

@@ -177,7 +177,7 @@ class Run:
         self._checks = pd.concat([self._checks.drop(checks.index, errors="ignore"), checks])
         notable = checks[checks.verdict != "agrees"]
         say(f"Against the paper: {len(checks) - len(notable)} of {len(checks)} agree.")
-        shown = checks if len(checks) <= 8 else notable
+        shown = checks if len(checks) <= 15 else notable
         if len(shown):
             show(shown.set_index("place").drop(columns="allowed"))
 

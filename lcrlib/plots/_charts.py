@@ -9,9 +9,11 @@ from matplotlib.ticker import MaxNLocator
 
 from lcrlib._analysis import percentile
 from lcrlib._results import RationalSolution, Simulation, Solution
-from lcrlib.plots._style import BLUE, COLOURS, GREY, MARKERS, RED, axes, whole_ticks
+from lcrlib.plots._style import BLUE, GREY, RED, axes, line_style, whole_ticks
 
 _Result = Solution | RationalSolution | Simulation
+_PIXELS = 1500
+_MOST_LINES = 8
 
 
 def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None = None) -> Axes:
@@ -38,17 +40,17 @@ def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None
             chances.index,
             chances,
             yerr=2 * result.win_stderr if isinstance(result, Simulation) else None,
-            color=COLOURS[i % len(COLOURS)],
-            marker=MARKERS[i % len(MARKERS)],
             markersize=5 if len(chances) <= 20 else 3,
             linewidth=1,
             capsize=3 if len(chances) <= 20 else 0,
             label=label or None,
+            **line_style(i),
         )
-    sizes = {result.game.players for result in labelled.values()}
-    if len(sizes) == 1:
-        fair = f"fair share, 1/{max(sizes)}"
-        ax.axhline(1 / max(sizes), color=GREY, linestyle=":", linewidth=1, label=fair)
+    sizes = {len(result.win_probability) for result in labelled.values()}
+    won = {round(float(result.win_probability.sum()), 9) for result in labelled.values()}
+    if len(sizes) == len(won) == 1:
+        fair = f"fair share, {max(won):.3g}/{max(sizes)}"
+        ax.axhline(max(won) / max(sizes), color=GREY, linestyle=":", linewidth=1, label=fair)
     ax.legend()
     ax.set(xlabel="Seat, in turn order", ylabel="Probability of winning")
     whole_ticks(ax.xaxis, max(sizes))
@@ -89,7 +91,9 @@ def game_length(lengths: pd.Series, *, ax: Axes | None = None) -> Axes:
 def _heat_map(chips: pd.DataFrame, ax: Axes, label: str, whole: bool) -> None:
     turns, players = chips.shape
     extent = (0.5, turns + 0.5, players + 0.5, 0.5)
-    image = ax.imshow(chips.T, cmap="Blues", aspect="auto", extent=extent, interpolation="nearest")
+    # Matplotlib takes some sixty bytes a cell, and a chart has only so many pixels.
+    drawn = chips.to_numpy()[:: -(-turns // _PIXELS), :: -(-players // _PIXELS)].T
+    image = ax.imshow(drawn, cmap="Blues", aspect="auto", extent=extent, interpolation="nearest")
     ticks = MaxNLocator(integer=whole)
     ax.figure.colorbar(image, ax=ax, label=label, ticks=ticks)
     if turns <= (90 if whole else 20) and players <= 16:
@@ -130,4 +134,34 @@ def game_trace(trace: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         raise ValueError("trace must have at least one turn; this game was over at the start")
     ax = axes(ax)
     _heat_map(trace.filter(like="chips_"), ax, "Chips after the turn", whole=True)
+    return ax
+
+
+def live_odds(odds: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Plot the odds during one game, for the eight seats whose odds rose highest.
+
+    Parameters
+    ----------
+    odds : DataFrame
+        A row for each turn and a column for each seat, as from `lcrlib.notebook.live_odds`.
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> len(live_odds(pd.DataFrame({1: [0.4, 1.0], 2: [0.6, 0.0]})).lines)
+    2
+    """
+    ax = axes(ax)
+    for i, seat in enumerate(odds.max().nlargest(_MOST_LINES).index.sort_values()):
+        ax.plot(
+            odds[seat],
+            linewidth=1 + odds[seat].iloc[-1],  # the winner stands out
+            markersize=4,
+            markevery=1 + len(odds) // 40,
+            label=f"seat {seat}",
+            **line_style(i),
+        )
+    ax.set(xlabel="Turn", ylabel="Chance of winning", ylim=(0, 1.03))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.legend(loc="upper left", ncols=4)
     return ax

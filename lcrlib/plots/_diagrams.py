@@ -1,19 +1,24 @@
 """Diagrams of states and of the moves between them."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch
 
+from lcrlib._limits import whole
 from lcrlib._rules import (
     Game,
     State,
-    after_roll,
+    Table,
     check_state,
+    faces_at,
     first_state,
     roll_outcomes,
+    seats_in,
     transitions,
 )
 from lcrlib.plots._style import BLUE, GREY, RED, axes
@@ -43,14 +48,17 @@ def _draw_table(ax: Axes, state: State, at: np.ndarray, radius: float, size: flo
     disc = radius * min(0.42, 0.9 * np.sin(np.pi / players))
     ax.add_patch(Circle(tuple(at), radius, facecolor="#EEEEEE", edgecolor="#BBBBBB"))
     for seat, (x, y) in enumerate(at + radius * _ring(players), 1):
-        rolls = seat == state.seat and not state.winner
+        if seat - 1 not in seats_in(state):
+            ax.text(x, y, "out", color=GREY, size=0.8 * size, bbox=_LABEL, **_CENTERED)
+            continue
+        rolls = seat == state.seat and state.winner is None
         ax.add_patch(Circle((x, y), disc, facecolor=BLUE if rolls else "white", edgecolor=BLUE))
         colour = "white" if rolls else "black"
         ax.text(x, y, str(state.chips[seat - 1]), color=colour, size=size, **_CENTERED)
 
 
 def _node(ax: Axes, state: State, at: np.ndarray, size: float) -> Any:
-    colour, line = (RED, "--") if state.winner else (BLUE, "-")
+    colour, line = (BLUE, "-") if state.winner is None else (RED, "--")
     box = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": colour, "ls": line}
     return ax.text(at[0], at[1], str(state), size=size, bbox=box, **_CENTERED).get_bbox_patch()
 
@@ -70,14 +78,37 @@ def round_table(game: Game, state: State, *, ax: Axes | None = None) -> Axes:
     'center: 3\\nseat 1 to play'
     """
     check_state(game, state, "state")
+    state = first_state(game, state)
     ax = _canvas(ax, (4, 4), (1.85, 1.85))
     size = min(14, 170 / game.players)
     _draw_table(ax, state, np.zeros(2), 1, size)
     away = 1.22 + min(0.42, 0.9 * np.sin(np.pi / game.players))
     for seat, (x, y) in enumerate(away * _ring(game.players), 1):
         ax.text(x, y, f"#{seat}", color=GREY, size=0.7 * size, **_CENTERED)
-    news = f"seat {state.winner} wins" if state.winner else f"seat {state.seat} to play"
+    endings = {None: f"seat {state.seat} to play", 0: "nobody wins"}
+    news = endings.get(state.winner, f"seat {state.winner} wins")
     ax.text(0, 0, f"center: {sum(game.stacks) - sum(state.chips)}\n{news}", size=9, **_CENTERED)
+    return ax
+
+
+def table_after(game: Game, trace: pd.DataFrame, turn: int, *, ax: Axes | None = None) -> Axes:
+    """Draw the table after so many turns of ``play(game)``, with a title that gives the roll.
+
+    Examples
+    --------
+    >>> import lcrlib as lcr
+    >>> game = Game(3, faces="C")
+    >>> table_after(game, lcr.play(game), 1).get_title()
+    'Turn 1: seat 1 rolled CCC'
+    """
+    table, title = Table(game, first_state(game)), "The start"
+    for row in trace.head(whole("turn", turn, 0, len(trace))).itertuples():
+        table.play(*map(row.roll.count, "LCR"))
+        title = f"Turn {row.Index}: seat {row.seat} {'rolled' if row.roll else 'passed'} {row.roll}"
+    if turn and table.chips != trace.filter(like="chips_").loc[turn].tolist():
+        raise ValueError("trace must be what play returned for this game, from its start")
+    ax = round_table(game, table.state(), ax=ax)
+    ax.set_title(title.strip())
     return ax
 
 
@@ -102,12 +133,16 @@ def outcomes(
     3
     """
     following = transitions(game, state)
-    names = defaultdict(list, {state: ["game over"]} if state.winner else {})
-    if not state.winner:
+    state = first_state(game, state)
+    names = defaultdict(list, {} if state.winner is None else {state: ["game over"]})
+    if state.winner is None:
         dice = min(state.chips[state.seat - 1], game.max_dice)
-        for roll in roll_outcomes(game, dice=dice).itertuples():
-            target = after_roll(state, roll.left, roll.center, roll.right)
-            names[target].append(roll.Index or "no roll")
+        for roll in roll_outcomes(
+            replace(game, faces=faces_at(game, state)), dice=dice
+        ).itertuples():
+            table = Table(game, state)
+            table.play(roll.left, roll.center, roll.right)
+            names[table.state()].append(roll.Index or "no roll")
     ax = _canvas(ax, (7.5, 7.5), (1.3, 1.3))
     drawn = not probabilities and game.players <= _MAX_DRAWN_SEATS
     scale = min(1.0, 11 / len(following))
@@ -125,7 +160,7 @@ def outcomes(
     for at, (target, chance) in zip(_ring(len(following)), following.items(), strict=True):
         gap = 2.1 * radius * drawn
         _arrow(ax, gap * at, (1 - gap) * at, patchA=hub, patchB=place(target, at))
-        label = str(chance) if probabilities else " or ".join(names.get(target, ["opening"]))
+        label = str(chance) if probabilities else " or ".join(names[target])
         x, y = (0.5 if scale == 1 else 0.62) * at
         ax.text(x, y, label, size=11 * scale**0.5, bbox=_LABEL, **_CENTERED)
     return ax
@@ -150,7 +185,7 @@ def chain_graph(game: Game, *, ax: Axes | None = None) -> Axes:
     ax = _canvas(ax, (7, 3.6), (2.1, 1.05))
     places = {}
     for over, y in [(False, 0.55), (True, -0.55)]:
-        row = [state for state in states if bool(state.winner) == over]
+        row = [state for state in states if (state.winner is not None) == over]
         for i, state in enumerate(row):
             places[state] = np.array([4 * (i + 0.5) / len(row) - 2, y])
     boxes = {state: _node(ax, state, at, 11) for state, at in places.items()}
@@ -161,7 +196,7 @@ def chain_graph(game: Game, *, ax: Axes | None = None) -> Axes:
                 _arrow(ax, *ends, connectionstyle="arc3,rad=2")
                 x, y = start[0], start[1] - 0.39
             else:
-                end, bend = places[target], 0 if target.winner else -0.2
+                end, bend = places[target], -0.2 if target.winner is None else 0
                 curve = f"arc3,rad={bend}"
                 _arrow(
                     ax, start, end, patchA=boxes[state], patchB=boxes[target], connectionstyle=curve

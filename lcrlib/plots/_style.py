@@ -27,6 +27,11 @@ def axes(ax: Axes | None, size: tuple[float, float] = (7, 4)) -> Axes:
     return ax if ax is not None else plt.subplots(figsize=size, layout="constrained")[1]
 
 
+def line_style(number: int) -> dict[str, Any]:
+    """The colour and marker of a chart's `number`th line, from 0."""
+    return {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
+
+
 def whole_ticks(axis: Axis, last: int) -> None:
     """Tick seats or turns 1..last at whole numbers, starting with 1."""
     if last <= 20:

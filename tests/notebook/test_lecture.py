@@ -46,36 +46,67 @@ def lab(tmp_path):
             server.terminate()
 
 
-def test_moving_a_control_changes_the_result(lab):
+def open_notebook(page, address):
+    page.goto(address)
+    page.wait_for_function(
+        "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
+    )
+
+
+def command(page, name):
+    page.evaluate(f"async () => {{ await window.jupyterapp.commands.execute('{name}') }}")
+
+
+def test_the_controls_as_a_lecturer_uses_them(lab):
     expect = playwright.expect
     expect.set_options(timeout=120_000)
     with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=BROWSER).new_page(
-            viewport={"width": 1400, "height": 5000}
-        )
+        browser = driver.chromium.launch(executable_path=BROWSER)
+        page = browser.new_page(viewport={"width": 1024, "height": 6000})
         page.set_default_timeout(120_000)
-        page.goto(lab)
+        open_notebook(page, lab)
         expect(page.locator(".jp-RenderedImage img")).to_have_count(2)  # before any cell has run
-        page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
-        )
-        page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
+        command(page, "notebook:run-all-cells")
         summary, pictures = page.locator(".widget-html-content"), page.locator("img.widget-image")
         expect(summary).to_contain_text(re.compile(r"4 players.*best seat is 4 \(26.22%\)"))
+        tracks = page.locator(".noUi-target").all()
+        assert len(tracks) == 4
+        assert min(track.bounding_box()["width"] for track in tracks) > 100
 
-        charts = pictures.first.get_attribute("src")
-        page.locator(".widget-slider", has_text="Players").locator(".noUi-handle").press(
-            "ArrowRight"
+        # Run the last code cell again, which must not leave two sets of callbacks.
+        page.locator(".jp-CodeCell .jp-InputPrompt").last.click()
+        first_game = pictures.last.get_attribute("src")
+        command(page, "notebook:run-cell")
+        expect(pictures.last).not_to_have_attribute("src", first_game)
+        page.get_by_role("button", name="Next turn").click()
+        turn = page.locator(".widget-slider", has_text="Turn").locator(".widget-readout")
+        expect(turn).to_have_text("1")
+
+        summary.evaluate(
+            "e => new MutationObserver(() => window.said = (window.said ?? '') + e.textContent)"
+            ".observe(e, {childList: true})"
         )
+        expect(turn).to_have_text("1")
+        charts = pictures.first.get_attribute("src")
+        players = page.locator(".widget-slider", has_text="Players").locator(".noUi-handle")
+        players.press("ArrowRight")
         expect(summary).to_contain_text(re.compile(r"5 players.*best seat is 4 \(20.63%\)"))
         expect(pictures.first).not_to_have_attribute("src", charts)
-
+        assert "Working" in page.evaluate("window.said")
         page.get_by_label("Modified start").check()
         expect(summary).to_contain_text(re.compile(r"modified start.*\(20.25%\)"))
+        page.get_by_label("Dot to win").check()
+        page.get_by_label("Out", exact=True).select_option("on the last chip")
+        expect(summary).to_contain_text(re.compile(r"dot to win, out on the last chip.*Nobody"))
 
-        table = pictures.last.get_attribute("src")
-        page.get_by_role("button", name="Next turn").click()
-        expect(
-            page.locator(".widget-slider", has_text="Turn").locator(".widget-readout")
-        ).to_have_text("1")
-        expect(pictures.last).not_to_have_attribute("src", table)
+        # Save, end the kernel, and come back another day.
+        command(page, "docmanager:save")
+        page.evaluate("async () => { await jupyterapp.serviceManager.sessions.shutdownAll() }")
+        page.close()
+        page = browser.new_page(viewport={"width": 1024, "height": 6000})
+        open_notebook(page, lab)
+        summary = page.locator(".widget-html-content")
+        expect(summary).to_contain_text("The controls need a running kernel")
+        command(page, "notebook:run-all-cells")
+        expect(summary).to_contain_text("4 players")
+        expect(page.get_by_text("model not found")).to_have_count(0)

@@ -1,79 +1,153 @@
-"""The notebooks under other parameters. nbval runs them with their own."""
+"""The notebooks under other parameters, judged by their results. nbval runs them with their own."""
 
+import json
 import re
-from functools import cache
+from dataclasses import replace
+from urllib.parse import unquote
 
 import nbformat
+import numpy as np
+import pandas as pd
 import papermill
 import pytest
 import yaml
 from helpers import NOTEBOOKS, ROOT, run_cells
+from pytest import approx
 
-from lcrlib import paper
-from lcrlib.notebook._parameters import READERS, SAVING
+import lcrlib as lcr
+from lcrlib import Game, State, paper
 
 PATHS = {path.stem: path for path in NOTEBOOKS.rglob("*.ipynb") if "checkpoint" not in path.name}
-SAMPLE = {"games": (2000, 3000), "seed": (1, 2)}
-RULES = {"players": (3, 2), "chips": (2, 3), "max_dice": (3, 1), "faces": ("LCRHHH", "llcr.")}
-# For each parameter, a quick value and another.
-CHANGES = {
-    "01_the_game": {"chips": ("2,3,1", "9,0,0,7"), "seat": (1, 2), "max_players": (3, 10)},
-    "02_markov_chain": {"players": (3, 2), "chips": (2, "4,1,2")},
-    "03_monte_carlo": {"players": (2, 3), **SAMPLE},
-    "04_best_seat": {"max_players": (5, 2), **SAMPLE},
-    "05_fifty_players": {"players": (9, 2), **SAMPLE},
-    "06_modified_start": {
-        "players": (3, 2),
-        "wave_players": (4, 11),
-        "turns": (7, 1),
-        "stake": (30, 2.5),
-    },
-    "07_your_table": {
-        **RULES,
-        "modified_start": ("no", "yes"),
-        "position": (None, "0,1,2"),
-        "seat": (1, 2),
-        "stake": (3, 5),
-        "seed": (1, 2),
-    },
-    "08_fairer_games": {"max_players": (8, 2), **SAMPLE},
-    "09_lecture": {
-        "players": (3, 12),
-        "chips": (3, 1),
-        "max_dice": (3, 1),
-        "modified_start": ("no", "yes"),
-    },
-}
+NUMBERED = sorted(name for name in PATHS if re.match(r"\d\d_", name))
+ODD = {"chips": "2", "max_dice": 2.0, "faces": "llcr."}
 
 
-@cache
-def results(name, **changed):
-    """What a notebook shows after echoing its parameters."""
-    quick = {parameter: values[0] for parameter, values in CHANGES[name].items()}
-    return run_cells(PATHS[name], **quick | changed)[1][1:]
+def odd(players, **changes):
+    return replace(Game(players, chips=2, max_dice=2, faces="LLCRH"), **changes)
 
 
-@pytest.mark.parametrize(("name", "parameter"), [(n, p) for n in CHANGES for p in CHANGES[n]])
-def test_each_parameter_changes_the_result(name, parameter):
-    assert results(name, **{parameter: CHANGES[name][parameter][1]}) != results(name)
+def chances(game, **options):
+    return lcr.solve(game, **options).win_probability.to_numpy()
 
 
-def test_a_large_table_is_simulated_and_says_so():
-    few, many = (results("07_your_table", players=200, chips=1, games=games) for games in (1, 5000))
-    assert "**Simulated**, with 5,000 games" in many[0]
-    assert "cannot yet be told apart" in few[0]
-    assert "Solved exactly" in results("07_your_table")[0]
+@pytest.fixture
+def run(tmp_path):
+    """Run a notebook. Return a reader of its result files, and all the text that it showed."""
+
+    def run(name, **given):
+        _, shown = run_cells(PATHS[name], **given, output_dir=tmp_path)
+        text = "\n".join(shown[1:])  # without the echo of the parameters
+        assert not re.search(r"\b(nan|inf)\b", text)
+        return lambda file: pd.read_csv(tmp_path / f"{file}.csv"), text
+
+    return run
 
 
-def test_no_parameter_is_left_untested():
-    tested = {name: set(changes) for name, changes in CHANGES.items()}
-    tested["07_your_table"].add("games")
-    assert tested == {name: set(READERS[name]) for name in CHANGES}
+def test_the_game(run):
+    read, _ = run("01_the_game", chips="9,0,0,7", seat=4, max_players=10)
+    moves = lcr.transitions(Game(4, chips=4), State((9, 0, 0, 7), 4))
+    assert read("figure_2").to_numpy().tolist() == [[str(s), str(p)] for s, p in moves.items()]
+    assert read("table_1").states.tolist() == [lcr.count_states(Game(n)) for n in range(2, 11)]
 
 
-@pytest.mark.parametrize("name", ["02_markov_chain", "03_monte_carlo", "05_fifty_players"])
-def test_other_games_are_not_compared_with_the_paper(name):
-    assert not any("Against the paper" in text for text in results(name))
+def test_markov_chain(run):
+    read, text = run("02_markov_chain", **ODD | {"players": 4, "chips": "2,1,0,2"})
+    assert read("markov_chain").win_probability.tolist() == approx(
+        chances(odd(4, chips=(2, 1, 0, 2)))
+    )
+    assert "Against the paper" not in text
+
+
+def test_monte_carlo(run):
+    read, text = run("03_monte_carlo", **ODD, players=5, games="2,000", seed=4)
+    sample, table = lcr.simulate(odd(5), games=2000, rng=4), read("monte_carlo")
+    assert table.estimate.tolist() == approx([sample.mean_turns, sample.win_probability[1]])
+    assert table["two errors"][1] == approx(2 * sample.win_stderr[1])
+    assert table.truth[1] == approx(chances(odd(5))[0])
+    by_hand, error = map(float, re.search(r"length is (\S+) ± (\S+)", text).groups())
+    assert by_hand == approx(table.truth[0], abs=4 * error)
+    assert "Against the paper" not in text
+
+
+def test_best_seat(run):
+    read, text = run("04_best_seat", **ODD, max_players=5, games=3000, seed=2)
+    five = read("table_4").query("players == 5")
+    assert five.exact.tolist() == approx(chances(odd(5)))
+    assert (3000 * five.win_probability).tolist() == approx(
+        lcr.simulate(odd(5), games=3000, rng=7).wins.tolist()
+    )
+    assert read("table_3").exact_mean_turns.tolist() == approx(
+        [lcr.solve(odd(n)).mean_turns for n in range(2, 6)]
+    )
+    assert (
+        f"{five.win_probability.iloc[2]:.1f} " in text
+    )  # no more decimals than 3,000 games support
+    assert "Against the paper" not in text
+
+
+def test_fifty_players(run):
+    read, text = run("05_fifty_players", **ODD, players=50, games=200, seed=3)
+    assert read("figure_4").wins.tolist() == lcr.simulate(odd(50), games=200, rng=3).wins.tolist()
+    assert "too short to show" in text
+    assert "Against the paper" not in text
+
+
+def test_modified_start(run):
+    read, text = run("06_modified_start", **ODD, players=3, wave_players=2, turns=3, stake="$2.50")
+    modified = chances(odd(3, modified_start=True))
+    assert read("figure_5").modified.tolist() == approx(modified)
+    assert read("winnings").ordinary.tolist() == approx(7.5 * chances(odd(3)) - 2.5)
+    stacks = lcr.expected_chips(odd(2, modified_start=True), turns=3).to_numpy()
+    assert read("table_5")[["seat_1", "seat_2"]].to_numpy() == approx(stacks)
+    assert "no pair of hooks" in text
+    assert "Against the paper" not in text
+
+
+@pytest.mark.parametrize(
+    ("given", "game", "start"),
+    [
+        ({"modified_start": "yes"}, odd(3, modified_start=True), None),
+        ({"position": "0,1,2", "seat": 2}, odd(3), State((0, 1, 2), 2)),
+        ({"dot_to_win": "true", "out_after": "1"}, odd(3, dot_to_win=True, out_after=1), None),
+    ],
+)
+def test_your_table(run, given, game, start):
+    read, text = run("07_your_table", **ODD | given, players=3, stake=5, seed=6)
+    table, p = read("your_table"), chances(game, start=start)
+    assert table.win_probability.tolist() == approx(p)
+    assert table.expected_winnings.tolist() == approx(15 * p / p.sum() - 5)
+    assert read("your_game").seat.tolist() == lcr.play(game, start=start, rng=6).seat.tolist()
+    assert read("your_length").probability.tolist() == approx(
+        lcr.length_distribution(game, start=start).tolist(), abs=1e-9
+    )
+    assert "Solved exactly" in text
+
+
+def test_a_large_table_is_simulated_and_says_so(run):
+    read, text = run("07_your_table", players=40, chips=1, games=500, seed=2)
+    sample = lcr.simulate(Game(40, chips=1), games=500, rng=2)
+    assert read("your_table").win_probability.tolist() == approx(sample.win_probability.tolist())
+    assert "**Simulated**, with 500 games" in text
+    assert "cannot yet be told apart" in text
+
+
+def test_fairer_games(run):
+    read, _ = run("08_fairer_games", **ODD | {"chips": 4}, max_players=14, games=3000, seed=2)
+    edges = read("seat_edges").set_index("players").edge
+    assert edges[3].tolist() == approx(3 * chances(odd(3, chips=4)) - 1)
+    sample = lcr.simulate(odd(14, chips=4), games=3000, rng=16)
+    assert edges[14].tolist() == approx((14 * sample.win_probability - 1).tolist())
+    sweep = read("chips_sweep").set_index(["players", "chips"]).unfairness
+    assert sweep[4, 5] == approx(400 * np.ptp(chances(odd(4, chips=5))))
+    modified = 300 * np.ptp(chances(odd(3, chips=4, modified_start=True)))
+    assert read("fixes").set_index("rule").players_3["modified start"] == approx(modified)
+
+
+def test_lecture():
+    rules = {"chips": 2, "max_dice": 1, "modified_start": True, "dot_to_win": True, "out_after": 5}
+    namespace, _ = run_cells(PATHS["09_lecture"], players=3, **rules)
+    assert namespace["result"].win_probability.tolist() == approx(chances(Game(3, **rules)))
+    assert str(Game(3, **rules)) in namespace["panel"].children[1].value
 
 
 def test_a_new_difference_fails_the_run_and_writes_nothing(tmp_path, monkeypatch):
@@ -86,17 +160,19 @@ def test_a_new_difference_fails_the_run_and_writes_nothing(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("parameters/*.yaml")), ids=lambda p: p.stem)
-def test_the_ready_parameter_files(path):
+def test_the_ready_parameter_files(run, path):
     given = yaml.safe_load(path.read_bytes())
-    assert set(given) <= set(READERS["07_your_table"])
-    namespace, _ = run_cells(PATHS["07_your_table"], **given | {"games": 1000})
-    assert len(namespace["table"]) == given["players"]
+    assert set(given) <= set(papermill.inspect_notebook(str(PATHS["07_your_table"])))
+    read, _ = run("07_your_table", **given | {"games": 1000})
+    assert len(read("your_table")) == given["players"]
 
 
-@pytest.mark.parametrize("name", READERS)
+@pytest.mark.parametrize("name", PATHS)
 def test_help_lists_every_parameter_with_its_type_and_meaning(name):
-    listed = papermill.inspect_notebook(str(PATHS[name]))
-    assert list(listed) == [*READERS[name], *["output_dir"] * (name in SAVING)]
+    listed, defaults = papermill.inspect_notebook(str(PATHS[name])), {}
+    cells = nbformat.read(PATHS[name], 4).cells
+    exec(next(c.source for c in cells if "parameters" in c.metadata.get("tags", [])), defaults)
+    assert list(listed) == [name for name in defaults if not name.startswith("__")]
     assert all(p["help"] and p["inferred_type_name"] != "None" for p in listed.values())
 
 
@@ -109,12 +185,25 @@ def test_notebooks_are_stored_executed_and_clean(name):
     assert not [
         o for c in code for o in c.outputs if o.output_type == "error" or o.get("name") == "stderr"
     ]
+    outputs = json.dumps([cell.outputs for cell in code])
+    assert not re.search(r"vnd\.jupyter\.widget|<progress|Results are in", outputs)
     text = PATHS[name].read_text("utf-8")
-    assert not re.search(r'vnd\.jupyter\.widget|"papermill":|<progress|Results are in', text)
+    assert '"papermill":' not in text
     assert text.count("nbval-") == (name == "09_lecture")
 
 
-@pytest.mark.parametrize("name", SAVING[:6])
+@pytest.mark.parametrize("name", NUMBERED)
+def test_each_notebook_links_to_its_neighbours_and_no_link_is_dead(name):
+    cells = nbformat.read(PATHS[name], 4).cells
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    links = {unquote(link) for link in re.findall(r"\]\(([^)#]+)", prose)}
+    place = NUMBERED.index(name)
+    neighbours = {f"{other}.ipynb" for other in NUMBERED[max(0, place - 1) : place + 2]}
+    assert links >= {"../docs/errata.md", *neighbours} - {f"{name}.ipynb"}
+    assert [link for link in links if "://" not in link and not (NOTEBOOKS / link).exists()] == []
+
+
+@pytest.mark.parametrize("name", NUMBERED[:6] + NUMBERED[9:])
 def test_lessons_say_what_they_teach_and_end_with_questions(name):
     first, *_, last = nbformat.read(PATHS[name], 4).cells
     assert "**Teaches:**" in first.source

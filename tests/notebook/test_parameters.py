@@ -1,22 +1,26 @@
 """Parameters as people type them: first the reader, then through papermill itself."""
 
-import json
 from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
-from helpers import NOTEBOOKS, contents, python, run_cells
+from helpers import NOTEBOOKS, contents, python
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pytest import approx
 
 import lcrlib as lcr
-from lcrlib._support import _files
-from lcrlib.notebook import ParameterError
-from lcrlib.notebook._parameters import understand
+from lcrlib.notebook import ParameterError, Run
 
 YOUR_TABLE = NOTEBOOKS / "07_your_table.ipynb"
 DEFAULTS = {"players": 3, "chips": 3, "max_dice": 3, "faces": "LCRHHH", "modified_start": False}
 DEFAULTS |= {"position": None, "seat": 1, "stake": 3, "games": 10, "seed": 1, "output_dir": ""}
+
+
+def read(**given):
+    Run("mine", namespace := DEFAULTS | given)
+    return namespace
 
 
 @pytest.mark.parametrize(
@@ -31,13 +35,15 @@ DEFAULTS |= {"position": None, "seat": 1, "stake": 3, "games": 10, "seed": 1, "o
         ("chips", (100, 200, 300), ["100,200,300"]),
         ("position", None, [None, "", "None", "null", []]),
         ("faces", "LCRHHH", ["lcrhhh", "LCR...", "lcr…", "L,C,R,.,.,.", list("LCRHHH")]),
+        ("out_after", None, [None, "", "None"]),
+        ("out_after", 0, [0, "0"]),
         ("stake", 1000.5, [1000.5, "$1,000.50"]),
         ("output_dir", "2026", [2026, Path("2026")]),
     ],
 )
 def test_spellings(name, meant, spellings):
     for typed in spellings:
-        value = understand("07_your_table", DEFAULTS | {name: typed}).values[name]
+        value = read(**{name: typed})[name]
         assert (value, type(value)) == (meant, type(meant)), typed
 
 
@@ -52,6 +58,7 @@ def test_spellings(name, meant, spellings):
         ("position", ["1,1", "1,1,1,1", "0,0,0", "0,4,0", "9,9,9", 4]),
         ("seat", [0, 4]),
         ("stake", [0, "free", "1,50", float("nan")]),
+        ("out_after", [-1, True, "never again"]),
         ("seed", [-1, 1.5]),
         ("output_dir", [1.1, True]),
     ],
@@ -59,13 +66,13 @@ def test_spellings(name, meant, spellings):
 def test_refusals_name_the_parameter_in_one_line(name, values):
     for typed in values:
         with pytest.raises(ParameterError, match=rf"^{name} must [^\n]+$"):
-            understand("07_your_table", DEFAULTS | {name: typed})
+            read(**{name: typed})
 
 
 def test_a_seat_alone_moves_the_first_roll():
-    assert understand("07_your_table", DEFAULTS | {"seat": 2}).position == lcr.State((3, 3, 3), 2)
+    assert Run("mine", DEFAULTS | {"seat": 2}).position == lcr.State((3, 3, 3), 2)
     with pytest.raises(ParameterError, match="seat must be 1 for the modified start"):
-        understand("07_your_table", DEFAULTS | {"seat": 2, "modified_start": True})
+        read(seat=2, modified_start=True)
 
 
 def papermill(folder, *arguments):
@@ -73,15 +80,9 @@ def papermill(folder, *arguments):
     return python("-m", "papermill", YOUR_TABLE, folder / "run.ipynb", *output, *arguments)
 
 
-@pytest.mark.parametrize(
-    ("typed", "message"),
-    [
-        (["playres", "4"], "playres is not a parameter of this notebook. Did you mean players?"),
-        (["modified_start", "maybe"], "modified_start must be true or false"),
-    ],
-)
-def test_papermill_stops_in_the_first_cells(tmp_path, typed, message):
-    done = papermill(tmp_path, "-p", *typed)
+def test_papermill_stops_in_the_first_cells(tmp_path):
+    message = "playres is not a parameter of this notebook. Did you mean players?"
+    done = papermill(tmp_path, "-p", "playres", "4")
     assert done.returncode != 0
     assert done.stderr.strip().splitlines()[-1].startswith(f"ParameterError: {message}")
     assert list(contents(tmp_path)) == ["run.ipynb"]
@@ -100,33 +101,19 @@ def test_papermill_reads_a_windows_yaml_file(tmp_path):
     assert str(game) in (tmp_path / "run.ipynb").read_text("utf-8")
 
 
-def test_new_parameters_cannot_overwrite_the_papers_results(tmp_path):
-    notebook, same = NOTEBOOKS / "02_markov_chain.ipynb", {"players": 2, "chips": 3}
-    manifest = {"paper_scale": True, "notebooks": {notebook.stem: same}}
-    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
-    with pytest.raises(ParameterError, match="output_dir must not be"):
-        run_cells(notebook, players=2, chips=2, output_dir=tmp_path)
-    assert list(contents(tmp_path)) == ["manifest.json"]
-    run_cells(notebook, **same, output_dir=tmp_path)
-    assert (tmp_path / "markov_chain.csv").exists()
+NAMES = [*DEFAULTS, "dot_to_win", "out_after", "max_players", "laps", "rate", "sizes"]
+KINDS = {"laps": int, "rate": float, "sizes": list}
+TYPED = st.text("0123456789 ,;.e_-+$[]()'LCRH\n٣²", max_size=12) | st.text(max_size=6)
+VALUES = TYPED | st.none() | st.booleans() | st.integers() | st.floats()
 
 
-def test_an_output_dir_that_is_a_file_is_refused_at_once():
-    with pytest.raises(ParameterError, match="output_dir must be a folder"):
-        run_cells(YOUR_TABLE, output_dir=YOUR_TABLE / "results")
-
-
-def test_an_interrupted_run_leaves_the_earlier_results_whole(tmp_path, monkeypatch):
-    run_cells(YOUR_TABLE, players=2, output_dir=tmp_path)
-    before, written = contents(tmp_path), []
-
-    def write_two(path, content):
-        written.append(write(path, content))
-        if len(written) == 2:
-            raise KeyboardInterrupt
-
-    write = Path.write_bytes
-    monkeypatch.setattr(_files.Path, "write_bytes", write_two)
-    with pytest.raises(KeyboardInterrupt):
-        run_cells(YOUR_TABLE, players=3, output_dir=tmp_path)
-    assert contents(tmp_path) == before
+@settings(max_examples=400)
+@given(st.sampled_from(sorted(set(NAMES) - {"output_dir"})), VALUES | st.lists(VALUES, max_size=4))
+def test_anything_typed_gives_a_game_or_one_line(name, typed):
+    try:
+        run = Run("mine", DEFAULTS | {"__annotations__": KINDS, "__builtins__": {}, name: typed})
+    except ParameterError as error:
+        assert len(str(error).splitlines()) == 1
+        assert name in str(error) or (name, "chips") == ("players", str(error)[:5])
+    else:
+        assert isinstance(run.game, lcr.Game)

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import nbformat
 import pandas as pd
@@ -9,9 +10,10 @@ import pytest
 from helpers import NOTEBOOKS, ROOT
 
 from lcrlib import paper
-from lcrlib.notebook._parameters import SAVING, understand
-from lcrlib.notebook._run import csv_bytes, fingerprint
-from lcrlib.paper._reproduce import gather_checks, summary
+from lcrlib._support._records import as_published, fingerprint
+from lcrlib.notebook import Run
+from lcrlib.notebook._run import csv_bytes
+from lcrlib.paper._reproduce import gather_checks, saving_notebooks, summary
 
 FIGURES = ROOT / "figures"
 MANIFEST = json.loads((FIGURES / "manifest.json").read_bytes())
@@ -58,13 +60,21 @@ def test_the_errata_page_has_every_wrong_cell():
         assert any(f"| {check.printed} | {float(check.ours):.4f} |" in line for line in page), check
 
 
+def test_the_errata_page_has_the_evidence_on_every_loose_explanation():
+    page = (ROOT / "docs/errata.md").read_text("utf-8")
+    for key in ("held_face", "hooks", "best_roll", "rich_neighbours"):
+        numbers = re.findall(r"0\.\d+", CHECKS.ours[key])
+        assert numbers
+        assert [number for number in numbers if number not in page] == []
+
+
 def test_figures_holds_just_what_the_manifest_lists():
     assert MANIFEST["paper_scale"]
     listed = {*MANIFEST["files"], "manifest.json", "paper_check.csv"}
     assert {path.name for path in FIGURES.glob("[!.]*")} == listed
 
 
-@pytest.mark.parametrize("name", SAVING)
+@pytest.mark.parametrize("name", [path.stem for path in saving_notebooks()])
 def test_figures_is_not_stale(name):
     """nbval holds each notebook's stored digests to a fresh run; this holds figures/ to them."""
     cells = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4).cells
@@ -84,5 +94,8 @@ def test_figures_is_not_stale(name):
 
     defaults = {}
     exec(next(c.source for c in cells if "parameters" in c.metadata.get("tags", [])), defaults)
-    values = json.loads(json.dumps(understand(name, defaults).values))
-    assert values == {**MANIFEST["notebooks"][name], "output_dir": ""}
+    Run(name, defaults)
+    values = {key: defaults[key] for key in defaults if not key.startswith(("__", "output_dir"))}
+    assert json.loads(json.dumps(values)) == MANIFEST["notebooks"][name]
+    published = {"parameters": MANIFEST["notebooks"][name], "files": list(files)}
+    assert as_published(NOTEBOOKS / f"{name}.ipynb") == published

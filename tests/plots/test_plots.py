@@ -12,9 +12,13 @@ DRAW = {
     "game_length": lambda ax: plots.game_length(
         lcr.simulate(Game(3), games=1).length_counts, ax=ax
     ),
+    "edge_map": lambda ax: plots.edge_map({2: lcr.solve(Game(2))}, ax=ax),
+    "live_odds": lambda ax: plots.live_odds(lcr.expected_chips(Game(3)) / 9, ax=ax),
+    "seat_edges": lambda ax: plots.seat_edges({2: lcr.solve(Game(2, faces="C"))}, ax=ax),
     "game_trace": lambda ax: plots.game_trace(lcr.play(Game(30), rng=1), ax=ax),
     "outcomes": lambda ax: plots.outcomes(Game(3), State((0, 3, 0)), ax=ax),
     "round_table": lambda ax: plots.round_table(Game(12), State((3,) * 12), ax=ax),
+    "table_after": lambda ax: plots.table_after(Game(3), lcr.play(Game(3)), 0, ax=ax),
     "win_probability": lambda ax: plots.win_probability(lcr.solve_rational(Game(2)), ax=ax),
 }
 
@@ -42,3 +46,13 @@ def test_the_diagram_pairs_each_state_with_its_probability(state):
     hub, *texts = (text.get_text() for text in ax.texts)
     following = {str(s): str(p) for s, p in lcr.transitions(Game(3), state).items()}
     assert (hub, dict(zip(texts[::2], texts[1::2], strict=True))) == (str(state), following)
+
+
+def test_the_table_shows_house_rules():
+    game = Game(3, chips=1, faces="C", dot_to_win=True, out_after=0)
+    trace = lcr.play(game)
+    before, last = ([t.get_text() for t in plots.table_after(game, trace, n).texts] for n in (2, 3))
+    assert (before[:3], before[-1]) == (["out", "out", "1"], "center: 2\nseat 3 to play")
+    assert last[-1] == "center: 3\nnobody wins"
+    with pytest.raises(ValueError, match="trace must be"):
+        plots.table_after(Game(3), trace, 1)

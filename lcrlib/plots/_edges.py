@@ -1,0 +1,86 @@
+"""Charts that compare tables of different sizes by each seat's edge over a fair share."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import SymLogNorm
+
+from lcrlib._results import Simulation, Solution
+from lcrlib.plots._style import GREY, axes, line_style, whole_ticks
+
+_Results = Mapping[int, Solution | Simulation]
+_LINEAR = 5  # percent; the scale is compressed past this, or two players would flatten the rest
+
+
+def _edges(results: _Results) -> pd.DataFrame:
+    """In percent, a row for each table. A game that nobody wins is played again."""
+    chances = {n: result.win_probability for n, result in results.items()}
+    return pd.DataFrame({n: 100 * (len(p) * p / p.sum() - 1) for n, p in chances.items()}).T
+
+
+def _scale(edges: pd.DataFrame) -> tuple[float, list[int]]:
+    """How far the scale reaches each way, and its ticks."""
+    reach = max(_LINEAR, 1.15 * np.nanmax(edges.abs()))
+    steps = [step for step in (2, 4, 10, 20, 50, 100, 300, 1000) if step <= reach]
+    return reach, sorted([0, *steps, *(-step for step in steps)])
+
+
+def seat_edges(results: _Results, *, ax: Axes | None = None) -> Axes:
+    """Plot how far each seat is above or below a fair share, with a line for each table.
+
+    Parameters
+    ----------
+    results : mapping from the number of players to a result
+    ax : Axes, optional
+
+    Examples
+    --------
+    >>> import lcrlib as lcr
+    >>> ax = seat_edges({3: lcr.solve(lcr.Game(3))})
+    >>> ax.lines[0].get_ydata().round(1).tolist()
+    [-7.9, -1.6, 9.5]
+    """
+    ax, edges = axes(ax), _edges(results)
+    for i, (players, row) in enumerate(edges.iterrows()):
+        ax.plot(
+            row.dropna(), linewidth=1, markersize=5, label=f"{players} players", **line_style(i)
+        )
+    reach, ticks = _scale(edges)
+    ax.axhline(0, color=GREY, linestyle=":", linewidth=1)
+    ax.set_yscale("symlog", linthresh=_LINEAR, linscale=2)
+    ax.set_yticks(ticks, labels=[f"{tick}".replace("-", "−") for tick in ticks])
+    label = f"Edge over 1/n (%; compressed past ±{_LINEAR})"
+    ax.set(xlabel="Seat, in turn order", ylabel=label, ylim=(-reach, reach))
+    ax.legend(ncols=1 + len(edges) // 4, fontsize="small")
+    whole_ticks(ax.xaxis, edges.shape[1])
+    return ax
+
+
+def edge_map(results: _Results, *, ax: Axes | None = None) -> Axes:
+    """Draw the edges of `seat_edges` as a grid of numbers, with a row for each table.
+
+    Examples
+    --------
+    >>> import lcrlib as lcr
+    >>> [text.get_text() for text in edge_map({3: lcr.solve(lcr.Game(3))}).texts]
+    ['-7.9', '-1.6', '+9.5']
+    """
+    ax, edges = axes(ax, (8, 6)), _edges(results)
+    (reach, ticks), seats = _scale(edges), edges.shape[1]
+    colours = SymLogNorm(_LINEAR, vmin=-reach, vmax=reach)
+    extent = (0.5, seats + 0.5, len(edges) - 0.5, -0.5)
+    image = ax.imshow(edges, cmap="RdBu", norm=colours, aspect="auto", extent=extent)
+    ax.figure.colorbar(image, ax=ax, label="Edge (% of the stake)", ticks=ticks, format="{x:+.0f}")
+    for (row, column), edge in np.ndenumerate(edges.to_numpy()):
+        if not np.isnan(edge):
+            ink = "white" if abs(colours(edge) - 0.5) > 0.3 else "black"
+            text = f"{edge:+z.{int(abs(edge) < 99.95)}f}"
+            ax.text(
+                column + 1, row, text, ha="center", va="center", size=min(10, 130 / seats), c=ink
+            )
+    ax.set_yticks(range(len(edges)), labels=edges.index, size=min(10, 350 / len(edges)))
+    ax.set(xlabel="Seat, in turn order", ylabel="Players")
+    whole_ticks(ax.xaxis, seats)
+    return ax
