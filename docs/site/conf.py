@@ -30,7 +30,7 @@ myst_dmath_double_inline = True
 myst_heading_anchors = 4
 nb_execution_mode = "off"
 nb_render_markdown_format = "myst"  # or mathematics in a computed sentence stays raw
-nb_code_prompt_show, nb_code_prompt_hide = "Show the set-up", "Hide the set-up"
+nb_code_prompt_show, nb_code_prompt_hide = "Show the code", "Hide the code"
 mathjax_path = MATHJAX
 
 html_theme = "furo"

@@ -36,15 +36,18 @@ def has_slides(notebook: NotebookNode) -> bool:
 def _without_bookkeeping(notebook: NotebookNode) -> NotebookNode:
     """A copy with no digests, and with myst-nb's tags on the code that teaches nothing."""
     notebook = deepcopy(notebook)
+    section = ""
     for cell in notebook.cells:
         tags = cell.metadata.setdefault("tags", [])
         if cell.cell_type != "code":
+            section = [section, *re.findall("^## (.*)", cell.source, re.MULTILINE)][-1]
             continue
+        only_words = re.match(r"(if .*\n +)?nb\.say\(", cell.source)
         if "setup" in tags and "run.finish(" in cell.source:
             tags.append("remove-cell")
         elif re.match(r"(#.*\n)*run\.judge\(", cell.source):
             tags.append("remove-input")
-        elif "setup" in tags:
+        elif "setup" in tags or only_words or section == "The answer":
             tags.append("hide-input")
     notebook.cells = [cell for cell in notebook.cells if "remove-cell" not in cell.metadata.tags]
     return notebook
@@ -73,8 +76,8 @@ def deck(notebook: NotebookNode, lesson: str) -> str:
             cell.metadata.slideshow = nbformat.from_dict({"slide_type": "slide"})
         if {"remove-input", "hide-input"} & set(cell.metadata.tags):
             cell.metadata.transient = {"remove_source": True}
-        # Where a cell only words or draws a result, the slide shows the result and folds the code.
-        drawn = any("image/png" in output.get("data", {}) for output in cell.get("outputs", []))
-        cell.metadata.folded = drawn or cell.source.startswith(("nb.say(", "nb.show("))
+        # A figure needs the room, so the code that draws it is folded.
+        outputs = cell.get("outputs", [])
+        cell.metadata.folded = any("image/png" in output.get("data", {}) for output in outputs)
     page = {"title": title(notebook), "lesson": lesson, "mathjax": MATHJAX, "reveal": REVEAL}
     return _DECKS.from_notebook_node(notebook, {"page": page})[0]
