@@ -165,7 +165,7 @@ class Run:
         papers_game = BOX_RULES | self._rules | {"players": 0} == BOX_RULES | {"players": 0}
         claims = list(CLAIMS[part](*results)) if papers_game else []
         if not claims:
-            say(f"The paper ({part}) is about another game, so there is nothing to compare.")
+            say(f"This is not the paper's game, so we give no verdict on its {part}.")
         errors = {claim.key: claim.stderr for claim in claims if claim.stderr is not None}
         self.check({claim.key: claim.ours for claim in claims}, stderr=errors)
 
