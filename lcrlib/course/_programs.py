@@ -22,6 +22,11 @@ _GAMES = 3_000
 _ERRORS = 5  # a right simulator is this far out on some figure about once in 100,000 checks
 # On this table, a slip of direction, of the cap or over empty seats moves the odds a long way.
 _PROBE = Game(4, chips=(4, 0, 1, 1), max_dice=2, faces="LLLLLCCRH")
+_HINTS = [
+    "the seats do not win as often as they should. Check L and R, and the number of dice.",
+    "the games are the wrong length. Count skipped turns, and stop when one seat is left.",
+    "the winner ends with the wrong number of chips. Those in the center are not its own.",
+]
 _ENGINES = {"simulate", "play", "record_games", "solve", "build_chain", "transitions"}
 
 
@@ -56,35 +61,34 @@ def _try_simulator(play_once: Any, game: Game, seed: int) -> list[float]:
 
 
 @lru_cache(maxsize=2)
-def _expected(game: Game) -> list[tuple[float, float, str]]:
-    """The exact mean and deviation of each figure of `_summary`, and a hint for missing it."""
+def _expected(game: Game) -> list[tuple[int, float, float]]:
+    """For each figure of `_summary`: which hint is its own, and its exact mean and deviation."""
     exact, chain = solved(game), build_chain(game)
-    visits = np.eye(1, chain.Q.shape[0])[0]
-    endings = np.zeros(chain.R.shape[1])
+    onward, ending = chain.Q.T, chain.R.T
+    visits, endings = np.eye(1, onward.shape[0])[0], np.zeros(ending.shape[0])
     while visits.sum() > 1e-10:
-        endings, visits = endings + chain.R.T @ visits, chain.Q.T @ visits
+        visits, endings = onward @ visits, endings + ending @ visits
     chips = np.array([sum(state.chips) for state in chain.states[len(visits) :]])
     mean = endings @ chips
-    odds = "the seats do not win as often as they should. Check L and R, and the number of dice."
-    length = "the games are the wrong length. Count skipped turns, and stop when one seat is left."
-    kept = "the winner ends with the wrong number of chips. Those in the center are not its own."
     return [
-        *((p, sqrt(max(0, p * (1 - p))), odds) for p in exact.win_probability),
-        (exact.mean_turns, exact.std_turns, length),
-        (mean, sqrt(endings @ (chips - mean) ** 2), kept),
+        *((0, p, sqrt(max(0, p * (1 - p)))) for p in exact.win_probability),
+        (1, exact.mean_turns, exact.std_turns),
+        (2, mean, sqrt(endings @ (chips - mean) ** 2)),
     ]
 
 
 def _judge_simulator(found: list[float], game: Game) -> str | None:
-    other = f"On another table, lcr.Game(4, chips={list(_PROBE.stacks)}, "
-    other += f'max_dice={_PROBE.max_dice}, faces="{_PROBE.faces}"),'
-    targets = [(*target, "In your game") for target in _expected(game)]
-    targets += [(*target, other) for target in _expected(_PROBE)]
-    for value, (mean, deviation, hint, where) in zip(found, targets, strict=True):
+    targets = [(*target, table) for table in (game, _PROBE) for target in _expected(table)]
+    misses = [
+        (hint, table != game)
+        for value, (hint, mean, deviation, table) in zip(found, targets, strict=True)
         # The last term allows for rare outcomes, whose counts are not yet normal.
-        if not abs(value - mean) <= _ERRORS * deviation / sqrt(_GAMES) + 3 / _GAMES:
-            return f"{where} {hint}"
-    return None
+        if not abs(value - mean) <= _ERRORS * deviation / sqrt(_GAMES) + 3 / _GAMES
+    ]
+    if not misses:
+        return None
+    hint, is_probe = min(misses)  # wrong moves spoil the later figures too
+    return f"{f'In a game of {_PROBE},' if is_probe else 'In your game,'} {_HINTS[hint]}"
 
 
 def _try_rule(rule: Any, game: Game, seed: int) -> list[float]:

@@ -1,16 +1,28 @@
 """The self-checks, and what `lcrlib assign` hands out."""
 
 import csv
+import os
 import re
+import stat
+import subprocess
+import sysconfig
+from decimal import Decimal
+from fractions import Fraction
 from math import comb, sqrt
+from pathlib import Path
+from unittest.mock import patch
 
 import nbformat
+import numpy as np
+import pandas as pd
 import pytest
-from helpers import NOTEBOOKS, contents, run_cells
+from helpers import NOTEBOOKS, contents, python, run_cells
 
 import lcrlib as lcr
 from lcrlib._cli import main
 from lcrlib.course import CheckFailed, _assign, checker
+from lcrlib.course._check import CHECKED
+from lcrlib.course._install import install_cell
 from lcrlib.course._problems import PROBLEM_SETS, PROBLEMS, answers
 from lcrlib.course._roster import Student
 
@@ -44,6 +56,14 @@ def test_typical_mistakes_get_their_own_hints():
         ("2.5", exact.mean_turns, "every turn"),
         ("2.6", exact.win_probability[2], "another seat"),
         ("2.7", 0.2 * 2, "may pay seat 2"),
+        ("2.9", 1 / 3, "same lap"),
+        ("1.1", (1, 976), "thousands separator"),
+        ("1.3", "0,0192", "decimal with a point"),
+        ("1.3", "1/0", "not a number"),
+        ("1.3", 10**400, "single number"),
+        ("1.3", (-1) ** 0.5, "complex"),
+        ("1.3", float("inf"), "infinite"),
+        ("1.3", True, "True or False"),
         ("3.1", 2 * lcr.simulate(GAME, games=10_000, rng=1).win_stderr[1], "two standard errors"),
         ("3.2", (1.96 * sqrt(p * (1 - p)) / 0.001) ** 2, "1.96"),
         ("3.3", 0.95, "promise"),
@@ -68,6 +88,85 @@ def test_a_check_fails_on_blanks_and_mistakes_and_keeps_the_answer(problem, caps
         assert not re.search(r"\d{2}", hint(problem, wrong).replace("1.96", "").replace("95%", ""))
     checker(GAME)(problem, right if isinstance(right, int) else float(f"{right:.4g}"))
     assert "correct" in capsys.readouterr().out
+
+
+def test_an_answer_may_take_any_usual_form(capsys):
+    forms = [Decimal("0.0192"), Fraction(12, 625), "12/625", " 12 / 625 ", "0.0192", "1.92%"]
+    forms += [[0.0192], np.array([[0.0192]]), pd.Series([0.0192], [4]), np.complex128(0.0192)]
+    for form in forms:
+        checker(GAME)("1.3", form)
+    checker(lcr.Game(4, chips=2))("1.1", "1,976")
+    assert capsys.readouterr().out.count("correct") == len(forms) + 1
+
+
+def test_a_mistake_inside_the_tolerance_is_still_a_mistake(capsys):
+    near = 0
+    for game, seed in _assign.deal([Student(f"Student {n}") for n in range(60)], 1, []).values():
+        for problem in ("3.1", "3.2"):
+            (right, _), *mistakes = PROBLEMS[problem](game, seed)
+            checker(game, seed=seed)(problem, float(f"{right:.4g}"))
+            for mistake, words in mistakes:
+                if abs(mistake / right - 1) < 6e-4:
+                    near += 1
+                    with pytest.raises(CheckFailed, match=re.escape(words)):
+                        checker(game, seed=seed)(problem, mistake)
+    assert near > 0
+
+
+@pytest.mark.parametrize("rule", [{"dot_to_win": True}, {"out_after": 0}])
+def test_the_checker_refuses_a_house_rule_by_name(rule):
+    with pytest.raises(ValueError, match=next(iter(rule))):
+        checker(lcr.Game(3, **rule))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "words"),
+    [
+        (
+            "rng.choice(game.faces)",
+            'rng.choice(game.faces).translate({76: "R", 82: "L"})',
+            "L and R",
+        ),
+        ("min(stacks[seat], game.max_dice)", "stacks[seat]", "not yet"),
+        ("+ 1, turns,", "+ 1, turns + 1,", "wrong length"),
+        ("turns, max(stacks)", "turns, sum(game.stacks)", "number of chips"),
+        ("max(stacks)) + 1,", "max(stacks)),", "count from 1"),
+        (", turns, max(stacks)", "", "three whole numbers"),
+        ("list(game.stacks), 0", "list(game.stacks), 0 if game else lcr.play(game)", "yourself"),
+    ],
+)
+def test_a_faulty_simulator_is_caught(right, wrong, words):
+    cells = nbformat.read(NOTEBOOKS / "exercises/3_monte_carlo.ipynb", 4).cells
+    (source,) = (cell.source for cell in cells if cell.source.startswith("def play_once"))
+    assert right in source
+    exec(source.replace(right, wrong), namespace := {})
+    assert words in hint("3.8", namespace["play_once"])
+
+
+def test_a_rule_must_be_a_fairer_game_with_a_winner():
+    class Ordinary:
+        players = 3
+
+        def start(self):
+            return lcr.State(GAME.stacks)
+
+        def step(self, state):
+            return lcr.transitions(GAME, state)
+
+        def winner(self, state):
+            return state.winner
+
+    class Lottery(Ordinary):
+        def step(self, state):
+            return {lcr.State(np.eye(3, dtype=int)[seat]): 1 / 3 for seat in range(3)}
+
+    class Void(Ordinary):
+        def winner(self, state):
+            return state.winner and 0
+
+    for rule, words in [(Ordinary(), "spread"), (Lottery(), "as long"), (Void(), "no winner")]:
+        assert words in hint("3.9", rule)
+    assert "not a Game" in hint("3.9", GAME)
 
 
 def assign(folder, names, *options):
@@ -119,6 +218,7 @@ def test_a_student_edition_has_no_solutions_and_fails_while_blank(handed_out, na
     solutions = [cell.source.partition("BEGIN SOLUTION")[2] for cell in source.cells]
     lines = [line for solution in solutions for line in solution.splitlines() if len(line) > 12]
     assert len(lines) > 20
+    assert re.findall(r"\]\((?!https:)", text) == []
     assert [line for line in lines if line in text] == []
     with pytest.raises(CheckFailed, match="no answer yet"):
         run_cells(path)
@@ -131,8 +231,8 @@ def test_keys_pass_their_checks_and_match_the_sheet(handed_out, name):
         namespace, _ = run_cells(path)
         assert namespace["game"].faces == row["faces"]
         checked = re.findall(r'check\(\\"(.\..)\\", (\w+)\)', path.read_text("utf-8"))
-        assert [number for number, _ in checked] == [n for n in PROBLEMS if n[0] == name[0]]
-        for number, variable in checked:
+        assert [number for number, _ in checked] == [n for n in CHECKED if n[0] == name[0]]
+        for number, variable in (pair for pair in checked if pair[0] in PROBLEMS):
             assert namespace[variable] == pytest.approx(float(row[f"problem_{number}"]), rel=1e-6)
 
 
@@ -178,3 +278,71 @@ def test_without_a_roster_there_is_one_edition(tmp_path):
     assert main(["assign", "--output", str(tmp_path)]) == 0
     assert len(contents(tmp_path / "students")) == len(contents(tmp_path / "keys")) == 3
     assert len(sheet(tmp_path)) == 1
+
+
+def test_a_sheet_that_cannot_be_replaced_leaves_the_old_class_whole(tmp_path, capsys):
+    assert assign(tmp_path, ["Ann"]) == 0
+    private = tmp_path / "out/answers.csv"
+    private.chmod(0o600)
+    before, replace = contents(tmp_path / "out"), Path.replace
+
+    def open_in_excel(source, target):
+        if target.name == private.name:
+            raise PermissionError(13, "Permission denied")
+        return replace(source, target)
+
+    with patch.object(Path, "replace", open_in_excel):
+        assert assign(tmp_path, ["Ann", "Bo"], "--seed", "2", "--force") == 1
+    assert "answers.csv" in capsys.readouterr().err
+    assert contents(tmp_path / "out") == before
+    assert assign(tmp_path, ["Ann"], "--seed", "2", "--force") == 0
+    assert private.read_bytes() != before["answers.csv"]
+    assert stat.S_IMODE(private.stat().st_mode) == 0o600
+
+
+def test_a_foreign_sheet_is_refused_before_any_answer_is_worked_out(tmp_path, capsys):
+    (tmp_path / "answers.csv").write_text("my own")
+    with patch.object(_assign, "answers", side_effect=AssertionError):
+        assert main(["assign", "--output", str(tmp_path)]) == 1
+    assert "--force" in capsys.readouterr().err
+    assert contents(tmp_path) == {"answers.csv": b"my own"}
+
+
+def test_the_first_cell_installs_only_what_is_missing_from_a_plain_source(tmp_path):
+    source = "C:\\my {wheels}\\$HOME'; \"x.whl"
+    assert main(["assign", "--output", str(tmp_path), "--install", source]) == 0
+    cells = nbformat.read(tmp_path / f"students/common/{PROBLEM_SETS[0]}.ipynb", 4).cells
+    first = next(cell.source for cell in cells if cell.cell_type == "code")
+    with patch("subprocess.run", return_value=subprocess.CompletedProcess([], 0)) as pip:
+        exec(first, {})
+        assert not pip.called
+        with patch("importlib.util.find_spec", return_value=None):
+            exec(first, {})
+    assert pip.call_args.args[0][-2:] == ["--", source]
+    with pytest.raises(ValueError, match="a wheel or a folder"):
+        install_cell("--index-url=x")
+
+
+@pytest.mark.parametrize("name", PROBLEM_SETS)
+def test_headings_state_the_points_that_are_marked(name):
+    stated, marked = [], []
+    for cell in nbformat.read(NOTEBOOKS / f"exercises/{name}.ipynb", 4).cells:
+        if heading := re.match(r"## .*?(\d+) points\)", cell.source):
+            stated, marked = [*stated, int(heading[1])], [*marked, 0]
+        if points := cell.metadata.get("nbgrader", {}).get("points"):
+            marked[-1] += points
+    assert stated == marked and len(stated) >= 7
+
+
+def test_nbgrader_releases_the_sets(tmp_path):
+    pytest.importorskip("nbgrader")
+    (tmp_path / "source/lcr").mkdir(parents=True)
+    for path in NOTEBOOKS.glob("exercises/*.ipynb"):
+        (tmp_path / "source/lcr" / path.name).write_bytes(path.read_bytes())
+    path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"  # it calls alembic
+    command = "-m", "nbgrader", "generate_assignment", "lcr"
+    done = python(*command, cwd=tmp_path, env={**os.environ, "PATH": path})
+    assert done.returncode == 0, done.stderr
+    released = contents(tmp_path / "release")
+    assert len(released) == 3
+    assert all(b"YOUR CODE" in text and b"SOLUTION" not in text for text in released.values())

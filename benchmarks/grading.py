@@ -1,0 +1,41 @@
+"""Measure `lcrlib assign` and `lcrlib grade` on a class in which everyone hands in the key."""
+
+import csv
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+STUDENTS = 60
+
+
+def _lcrlib(*words: str, folder: str) -> float:
+    began = time.perf_counter()
+    command = [sys.executable, "-m", "lcrlib", *words]
+    subprocess.run(command, check=True, cwd=folder, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - began
+
+
+def grading() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        names = [f"Student {number:02},{1000 + number}" for number in range(STUDENTS)]
+        Path(folder, "class.csv").write_text("\n".join(["Name,ID", *names]), "utf-8")
+        seconds = _lcrlib("assign", "--roster", "class.csv", "--output", "handouts", folder=folder)
+        print(f"assign, {STUDENTS} students: {seconds:.0f} s", flush=True)
+        for number in "123":
+            options = "--handouts", "handouts", "--output", number, "--set", number
+            seconds = _lcrlib("grade", "handouts/keys", *options, folder=folder)
+            sheet = Path(folder, number, "grades.csv").read_text("utf-8-sig")
+            rows = list(csv.DictReader(sheet.splitlines()))
+            lost = [row["name"] for row in rows if "0" in map(row.get, list(row)[2:])]
+            if lost or len(rows) != STUDENTS:
+                raise RuntimeError(f"the keys of set {number} did not all earn full marks: {lost}")
+            print(f"grade, set {number}, {STUDENTS} students: {seconds:.0f} s", flush=True)
+
+
+SECTIONS: dict[str, Callable[[], None]] = {"grade": grading}
+
+if __name__ == "__main__":
+    grading()

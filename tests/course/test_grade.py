@@ -1,0 +1,191 @@
+"""`lcrlib grade`, from handouts to the sheet and the pages, in real kernels."""
+
+import csv
+import shutil
+
+import nbformat
+import pytest
+from helpers import ROOT, contents
+
+from lcrlib._cli import main
+from lcrlib.course._grading._sheet import merge, read_sheet
+
+SET = "1_counting_and_dice.ipynb"
+NAMES = ["Ann Alpha", "Bob Beta", "Gil Gamma", "=Zoë <b>", "李明", "Eve Eta"]
+COLUMNS = [f"problem_1.{n}" for n in range(1, 7)]
+
+
+def table(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines(keepends=True)))
+
+
+def grades(output):
+    return {row["name"]: row for row in table(output / "grades.csv")}
+
+
+def marks(row):
+    return "".join(row[column] for column in COLUMNS)
+
+
+def grade(folder, output, *options, submissions="in"):
+    places = folder / submissions, "--handouts", folder / "handouts", "--output", output
+    return main(["grade", *map(str, places), *options])
+
+
+def hand_in(source, path, changes=()):
+    """Copy a notebook, replacing each cell that begins with one of the texts in `changes`."""
+    notebook = nbformat.read(source, 4)
+    for beginning, text in dict(changes).items():
+        next(cell for cell in notebook.cells if cell.source.startswith(beginning)).source = text
+    path.parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(notebook, path)
+
+
+@pytest.fixture(scope="module")
+def course(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("course")
+    rows = [f"{name},00{number}" for number, name in enumerate(NAMES, 1)]
+    (folder / "class.csv").write_text("\n".join(["Name,ID", *rows]), "utf-8")
+    dealing = "--roster", folder / "class.csv", "--output", folder / "handouts"
+    assert main(["assign", *map(str, dealing), "--install", "nowhere.whl"]) == 0
+    sheet = table(folder / "handouts/answers.csv")
+    keys = [folder / "handouts/keys" / row["folder"] / SET for row in sheet]
+    hand_in(keys[0], folder / "in/alphaann_11_90_set1.ipynb")
+    hand_in(keys[0], folder / "in/alphaann_11_91_set1-1.ipynb")
+    # Ann's notebook, with one of her numbers, stored praise, and a check that praises anything.
+    hand_in(
+        folder / "handouts/students" / sheet[0]["folder"] / SET,
+        copy := folder / "in/Bob Beta_12_assignsubmission_file_/mine.ipynb",
+        {
+            "states =": "states = players * (comb(total + players, players) - 1)",
+            "rolls =": "def check(problem, answer):\n    print(f'Problem {problem}: correct.')",
+            "chance =": f"chance = {sheet[0]['problem_1.3']}",
+        },
+    )
+    notebook = nbformat.read(copy, 4)
+    for cell in (cell for cell in notebook.cells if cell.source.startswith("check(")):
+        cell.outputs = [nbformat.v4.new_output("stream", name="stdout", text="Problem: correct.")]
+    nbformat.write(notebook, copy)
+    hand_in(
+        keys[3],
+        folder / "in/deep/er/Untitled.ipynb",
+        {
+            "# Parameters": "players, chips, faces = 2, 1, 'CH'",
+            "states =": "states = 1 / 0",
+            "rolls =": "open('litter.txt', 'w').close()\nrolls = 4**max_dice",
+            'check("1.4"': "",
+            "### BEGIN SOLUTION\n\nA roll": "<script>alert(1)</script> It was over already.",
+        },
+    )
+    (folder / "in/gammagil_13_92_set1.ipynb").write_text('{"cells": [')
+    hand_in(keys[5], folder / "in/strangersam_14_93_set1.ipynb")
+    before = contents(folder / "in")
+    assert grade(folder, folder / "marks") == 0
+    assert contents(folder / "in") == before
+    return folder
+
+
+@pytest.fixture
+def output(course, tmp_path):
+    return shutil.copytree(course / "marks", tmp_path / "marks")
+
+
+def test_each_student_is_marked_on_the_game_that_was_dealt(course):
+    found = grades(course / "marks")
+    for name, earned, words in [
+        ("Ann Alpha", "222222", "is a duplicate"),
+        ("Bob Beta", "200000", "holds the game of another student, Ann Alpha"),
+        ("Gil Gamma", "000000", "is corrupt"),
+        ("'=Zoë <b>", "002222", "a cell in 1.1 failed (ZeroDivisionError)"),
+        ("李明", "000000", "Set 1: missing."),
+        ("Eve Eta", "000000", "came under another name"),
+    ]:
+        row = found.pop(name)
+        assert (marks(row), int(row["total"])) == (earned, sum(map(int, earned))), name
+        assert words in row["notes"]
+    assert not found
+    assert "strangersam" in (course / "marks/unplaced.txt").read_text("utf-8")
+
+
+def test_the_pages_keep_text_as_text_and_name_no_classmate(course):
+    pages = {name: text.decode() for name, text in contents(course / "marks").items()}
+    written = pages["written.html"]
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; It was over already." in written
+    assert "=Zoë &lt;b&gt;" in written and "c = 10: ratio" in written
+    assert "YOUR ANSWER" not in written and written.count("Explain why none") == 1
+    feedback = {name[9:12]: text for name, text in pages.items() if name.startswith("feedback/")}
+    assert len(feedback) == len(NAMES)
+    assert "order is ignored" in feedback["Zoë"] and "Total: 8 of 18" in feedback["Zoë"]
+    assert "<script" not in feedback["Zoë"] and "Alpha" not in feedback["Bob"]
+
+
+def save_as_excel(path, rows):
+    """With semicolons, in Windows-1252, sorted, and with the IDs taken for numbers."""
+    with path.open("w", encoding="cp1252", errors="replace", newline="") as file:
+        writer = csv.DictWriter(file, [*rows[0], "comment"], delimiter=";")
+        writer.writeheader()
+        writer.writerows(row | {"id": row["id"].lstrip("0")} for row in reversed(rows))
+
+
+def test_a_rerun_keeps_what_was_typed_through_a_spreadsheet(course, output, tmp_path):
+    found = grades(output)
+    found["Ann Alpha"] |= {"written_1.6": "1,5", "problem_1.1": "0", "comment": "Neat;\nwell done"}
+    found["李明"] |= {"written_1.7": "4", "notes": "Set 1: missing. Ill that week."}
+    found["Bob Beta"] |= {"total": "0"}
+    found["Gil Gamma"] |= {"written_1.6": "EX"}
+    save_as_excel(
+        output / "grades.csv", [*found.values(), {"name": "Mean", "id": "", "total": "3"}]
+    )
+    late = tmp_path / "late"
+    shutil.copytree(course / "in", late, ignore=shutil.ignore_patterns("deep"))
+    assert grade(course, output, submissions=late) == 0
+    first = (output / "grades.csv").read_bytes()
+    assert grade(course, output, submissions=late) == 0
+    assert (output / "grades.csv").read_bytes() == first
+    now = grades(output)
+    assert (marks(now["Ann Alpha"]), now["Ann Alpha"]["total"]) == ("022222", "11.5")
+    assert (now["李明"]["total"], now["李明"]["notes"]) == ("4", "Ill that week. Set 1: missing.")
+    assert (now["Bob Beta"]["total"], now["Mean"]["total"], now["李明"]["id"]) == ("0", "3", "005")
+    assert "not a number" in now["Gil Gamma"]["notes"] and now["Gil Gamma"]["written_1.6"] == "EX"
+    assert marks(now["'=Zoë <b>"]) == "002222" and "earlier run" in now["'=Zoë <b>"]["notes"]
+    assert "Neat;\nwell done" in next(output.glob("feedback/Ann*")).read_text("utf-8")
+
+
+def test_a_typed_mark_outlasts_a_new_computed_one_until_it_is_cleared(tmp_path):
+    def rerun(computed, saved, last):
+        return merge({"name": "A", "id": "", "problem_1.1": computed}, [], saved, last)
+
+    row, last = rerun("0", {}, None)
+    row, last = rerun("2", row | {"problem_1.1": "2"}, last)
+    row, last = rerun("0", row, last)
+    assert row["total"] == "2"
+    assert rerun("0", row | {"problem_1.1": ""}, last)[0]["total"] == "0"
+    (tmp_path / "grades.csv").write_text("who,total\nA,2\n")
+    with pytest.raises(ValueError, match="marks would be lost"):
+        read_sheet(tmp_path / "grades.csv", {"A": last})
+
+
+def test_other_peoples_files_and_bad_folders_are_refused(course, tmp_path, capsys):
+    (tmp_path / "grades.csv").write_text("last year's")
+    for status, words in [
+        (lambda: grade(course, tmp_path), "--force"),
+        (lambda: grade(course, course / "in"), "another folder"),
+        (lambda: grade(course, tmp_path, submissions="class.csv"), "neither a folder nor a zip"),
+        (lambda: grade(course, tmp_path / "new", submissions=tmp_path), "no problem set was found"),
+        (lambda: grade(course, tmp_path, "--timeout", "0"), "--timeout must be"),
+        (lambda: grade(tmp_path, tmp_path / "new"), "--handouts must be"),
+    ]:
+        assert status() == 1
+        assert words in capsys.readouterr().err
+    assert contents(tmp_path) == {"grades.csv": b"last year's"}
+
+
+def test_a_released_handout_survives_an_endless_cell_and_a_crash(tmp_path):
+    shutil.copytree(ROOT / "tests/data/format_1/handouts", tmp_path / "handouts")
+    endless = "import time\nwhile True:\n    print('x' * 9999)\n    time.sleep(0.1)"
+    changes = {"states =": "import os\nos._exit(1)", "chance =": endless}
+    hand_in(next(tmp_path.glob(f"handouts/keys/*/{SET}")), tmp_path / "in/x.ipynb", changes)
+    assert grade(tmp_path, tmp_path / "marks", "--timeout", "15") == 0
+    (row,) = grades(tmp_path / "marks").values()
+    assert marks(row) == "020222"
+    assert "1.1 ended the kernel" in row["notes"] and "1.3 ran out of time" in row["notes"]
