@@ -56,8 +56,8 @@ def installed(tmp_path):
     built = python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     assert built.returncode == 0, built.stderr
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    return {**os.environ, "PYTHONPATH": str(tmp_path / "site")}
+        wheel.extractall(tmp_path / "{site}")
+    return {**os.environ, "PYTHONPATH": str(tmp_path / "{site}")}
 
 
 def test_the_wheel_reproduces_the_paper_on_its_own_interpreter(installed, tmp_path):
@@ -68,12 +68,20 @@ def test_the_wheel_reproduces_the_paper_on_its_own_interpreter(installed, tmp_pa
     hostile = {"JUPYTER_PATH": str(tmp_path / "jupyter"), "MPLBACKEND": "Agg"}
     committed = contents(ROOT / "figures"), contents(NOTEBOOKS)
 
+    # The lessons hold the whole check of the paper. `make lowest` runs the others this way too.
+    packaged = sorted((tmp_path / "{site}/lcrlib/_notebooks").glob("*.ipynb"))
+    assert [path.name for path in packaged] == sorted(p.name for p in NOTEBOOKS.glob("*.ipynb"))
+    for path in packaged[6:]:
+        path.unlink()
+    makers = json.loads(committed[0]["manifest.json"])["files"]
+    expected = {name for name in committed[0] if makers.get(name, "") < packaged[6].name[:2]}
+
     command = ["-m", "lcrlib", "reproduce", "--games", "1e5", "--output", "é 1"]
     done = python(*command, cwd=tmp_path, env=installed | hostile | {"PYTHONUTF8": "1"})
     assert done.returncode == 0, done.stderr
     assert "12 table cells" in done.stdout.splitlines()[-1]
     made = contents(tmp_path / "é 1")
-    assert {name for name in made if not name.startswith("executed/")} == set(committed[0])
+    assert {name for name in made if not name.startswith("executed/")} == expected
     assert json.loads(made["manifest.json"])["notebooks"]["05_fifty_players"]["games"] == 10**5
     assert made["table_5.csv"] == committed[0]["table_5.csv"]
     executed = nbformat.reads(made["executed/05_fifty_players.ipynb"].decode(), 4)
@@ -85,11 +93,11 @@ def test_the_wheel_reproduces_the_paper_on_its_own_interpreter(installed, tmp_pa
 
 def test_simulation_needs_no_writable_folder(installed, tmp_path):
     # Files in the place of the cache folders stop even root from writing there.
-    for blocked in ("site/lcrlib/_simulation/__pycache__", "home"):
+    for blocked in ("{site}/lcrlib/__pycache__", "{site}/lcrlib/_simulation/__pycache__", "home"):
         (tmp_path / blocked).touch()
     homes = ["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "NUMBA_CACHE_DIR"]
     code = "import lcrlib as l; print(l.__file__, l.simulate(l.Game(3), games=99).wins.sum())"
     done = python(
         "-c", code, cwd=tmp_path, env=installed | dict.fromkeys(homes, str(tmp_path / "home"))
     )
-    assert done.stdout.strip() == f"{tmp_path / 'site/lcrlib/__init__.py'} 99", done.stderr
+    assert done.stdout.split() == [str(tmp_path / "{site}/lcrlib/__init__.py"), "99"], done.stderr

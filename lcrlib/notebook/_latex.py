@@ -30,11 +30,12 @@ def _column(heading: str, cells: Sequence[str]) -> tuple[str, list[str]]:
         hanging = _escape(marks.replace(" ", "")).replace("$", "")
         return (
             _escape(sign.replace("-", "−") + whole + decimals + percent)
-            + rf"\phantom{{{short}}}" * bool(short)
             + rf"\rlap{{$\,\scriptstyle{hanging}$}}" * bool(marks)
+            + rf"\phantom{{{short}}}" * bool(short)
         )
 
-    return "r", [_escape(heading), *map(entry, cells)]
+    marked = any(number[5] for number in numbers.values() if number)
+    return "r" + r"@{\hspace{1.8em}}" * marked, [_escape(heading), *map(entry, cells)]
 
 
 def latex(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
