@@ -16,6 +16,17 @@ MAX_SIDES = 120
 MAX_GAMES = 10**15
 MAX_TURNS = 1_000_000
 
+_SMALLER = "Try a smaller game. If you need only the odds, lcrlib.simulate estimates them."
+_INSTEAD = {
+    "solve": "Use lcrlib.simulate, which takes a game of any size.",
+    "solve_rational": "Try lcrlib.solve for decimals, or lcrlib.simulate for a game of any size.",
+    "length_distribution": "Use lcrlib.simulate, whose length_counts estimate it.",
+    "expected_chips": "Ask for fewer turns, or estimate them with lcrlib.notebook.simulate_chips.",
+    "position_odds": "Try a smaller game, or give lcrlib.simulate one position as its start.",
+    "simulate_chips": "Ask for fewer turns.",
+    "play": "Try a smaller game, or lcrlib.record_games for a summary of each game.",
+}
+
 
 class TooLargeError(ValueError, MemoryError):
     """An exact computation was refused, before it began, because of its size."""
@@ -42,16 +53,31 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _container_room(root: Path = Path("/sys/fs/cgroup")) -> int | None:
-    """Bytes left under a container's memory limit, which psutil does not see."""
-    for limit, stat, used in [
-        ("memory.max", "memory.stat", "anon"),
-        ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
+def _container_room(
+    root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")
+) -> int | None:
+    """Bytes left under the limit of a container, a Slurm job or a service, which psutil misses.
+
+    The limit may be on this process's control group or on any group above it.
+    """
+    groups = {"": "/", "memory": "/"}  # by controller; version 2 of cgroups names none
+    with suppress(OSError, ValueError):
+        for line in os.fsdecode(membership.read_bytes()).splitlines():
+            _, controllers, path = line.split(":", 2)
+            groups |= dict.fromkeys(controllers.split(","), path)
+    room = []
+    for controller, limit, used in [
+        ("", "memory.max", "anon"),
+        ("memory", "memory.limit_in_bytes", "total_rss"),
     ]:
-        with suppress(OSError, ValueError, KeyError):
-            usage = dict(line.split() for line in (root / stat).read_text("ascii").splitlines())
-            return int((root / limit).read_text("ascii")) - int(usage[used])
-    return None
+        own = Path(groups[controller].lstrip("/"))
+        for folder in (root / controller / group for group in (own, *own.parents)):
+            with suppress(OSError, ValueError, KeyError):
+                usage = dict(
+                    map(str.split, (folder / "memory.stat").read_text("ascii").splitlines())
+                )
+                room.append(int((folder / limit).read_text("ascii")) - int(usage[used]))
+    return min(room, default=None)
 
 
 def free_memory() -> int:
@@ -69,15 +95,18 @@ def _gigabytes(size: int) -> str:
     return f"{size / 1e9:,.2f} GB" if size < 10**18 else f"{big(size // 10**9)} GB"
 
 
-def refusal(what: str, states: int, size: int, reason: str) -> TooLargeError:
-    """The error for work on `states` states that would take `size` bytes."""
+def refusal(what: str, states: int, size: int, reason: str, advice: str = "") -> TooLargeError:
+    """The error for work on `states` states that would take `size` bytes.
+
+    Unless there is `advice`, it ends with the usual way to do without the function `what`.
+    """
     return TooLargeError(
         f"{what} needs about {_gigabytes(size)} for {big(states)} states, but {reason}. "
-        "Use lcrlib.simulate, which takes a game of any size."
+        + (advice or _INSTEAD.get(what, _SMALLER))
     )
 
 
-def require_memory(what: str, states: int, size: int) -> None:
+def require_memory(what: str, states: int, size: int, advice: str = "") -> None:
     """Refuse work that needs more than the free memory."""
     if size > (free := free_memory()):
-        raise refusal(what, states, size, f"only {_gigabytes(free)} of memory is free")
+        raise refusal(what, states, size, f"only {_gigabytes(free)} of memory is free", advice)

@@ -1,27 +1,169 @@
-"""The exact engines for games with no house rule."""
+"""The exact answers for games with no house rule, and which method gives each."""
 
-from math import comb, log
+from collections.abc import Callable
+from itertools import islice
+from math import comb, fsum, hypot, log, sqrt
 
 import numpy as np
+import pandas as pd
 
-from lcrlib._exact._layered import solve_bytes, solve_ordinary
-from lcrlib._exact._turns import ordinary_chips, ordinary_lengths
-from lcrlib._limits import free_memory
-from lcrlib._rules import Game, State, first_state
-from lcrlib._states import layer_size
+from lcrlib._exact._layered import Totals, layered_bytes, solve_by_layers
+from lcrlib._exact._opening import opening_dice
+from lcrlib._exact._stepping import play_turns, stepping_bytes
+from lcrlib._exact._table import Table, table_for
+from lcrlib._limits import MAX_TURNS, free_memory, require_memory, whole
+from lcrlib._results import Solution, by_seat, seat_index
+from lcrlib._rules import Game, State, faces_at, first_state
+from lcrlib._states import layer_size, states_up_to
+from lcrlib._support._progress import progress
 
-__all__ = ["ordinary_chips", "ordinary_lengths", "ordinary_seconds", "solve_ordinary"]
+_TAIL = 1e-13  # the length distribution stops when less than this is still in play
+_MOST_EFFORT = 5 * 10**8  # for `opening_dice`: about twenty seconds
+_SIMULATED_BYTES = 48  # what `simulate_chips` needs for each seat and turn
+_FEWER = "Ask for fewer turns."
+_FOLLOWING = "Following every game"
+
+
+def _budget(players: int, top: int) -> float:
+    """The probability that `solve` may leave unplayed. Small games can afford less."""
+    return min(1e-15 + 2e-18 * comb(top + players, top), 2e-11)
+
+
+def _is_tall(game: Game, top: int) -> bool:
+    """Whether to solve by layers: where that is quicker, as measured, and not much larger."""
+    if top < {2: 1200, 3: 90}.get(game.players, 5 * game.players):
+        return False
+    return layered_bytes(game, top) <= max(2 * 10**9, 2 * stepping_bytes(game, top))
+
+
+def solve_bytes(game: Game, top: int) -> int:
+    """The most memory that `solve` holds at once with `top` chips in play."""
+    return (layered_bytes if _is_tall(game, top) else stepping_bytes)(game, top)
+
+
+def _solve_by_turns(table: Table, state: State, budget: float) -> Totals:
+    players = table.game.players
+    wins, ended, dropped = np.zeros(2 * players), [], []
+    turns, rolls = [1.0], [float(state.chips[state.seat - 1] > 0)]
+    for played, turn in enumerate(play_turns(table, state, budget)):
+        wins[played % players :][:players] += turn.won
+        ended.append(turn.won.sum())
+        turns.append(sum(turn.dice))
+        rolls.append(sum(turn.dice[1:]))
+        dropped.append(turn.dropped)
+    mean = fsum(turns)
+    variance = fsum(chance * (length - mean) ** 2 for length, chance in enumerate(ended, 1))
+    error = fsum(dropped) + table.rounding(mean, len(ended) + sum(state.chips))
+    return Totals(wins[:players] + wins[players:], mean, variance, fsum(rolls), error)
+
+
+def solve_ordinary(game: Game, start: State | None) -> Solution:
+    """Solve a game that has no house rule."""
+    state = first_state(game, start)
+    players, top = game.players, sum(state.chips)
+    if state.winner:
+        wins = by_seat(np.sign(state.chips).astype(float), "win_probability")
+        return Solution(game, start, wins, 0.0, 0.0, 0.0, 0.0)
+    require_memory("solve", states_up_to(players, top), solve_bytes(game, top))
+    tall, budget = _is_tall(game, top), _budget(players, top)
+    # How long stepping takes is not known until it is done.
+    with (
+        progress("Solving", comb(top + players, top) if tall else None) as advance,
+        table_for(game, top, advance) as table,
+    ):
+        if tall:
+            found = solve_by_layers(table, state, budget, advance)
+        else:
+            found = _solve_by_turns(table, state, budget)
+    return Solution(
+        game=game,
+        start=start,
+        win_probability=by_seat(np.roll(found.wins, state.seat - 1).clip(0, 1), "win_probability"),
+        mean_turns=found.mean_turns,
+        var_turns=found.var_turns,
+        mean_rolls=found.mean_rolls,
+        error_bound=found.error_bound,
+    )
+
+
+def ordinary_lengths(game: Game, start: State | None) -> pd.Series:
+    """The chance that a game with no house rule ends on each turn."""
+    state = first_state(game, start)
+    top, chances = sum(state.chips), {0: 1.0} if state.winner else {}
+    if not state.winner:
+        states = states_up_to(game.players, top)
+        require_memory("length_distribution", states, stepping_bytes(game, top))
+        budget = min(_budget(game.players, top), _TAIL)
+        with progress(_FOLLOWING, None) as advance, table_for(game, top, advance) as table:
+            for number, turn in enumerate(play_turns(table, state, budget), 1):
+                chances[number] = turn.won.sum()
+                if sum(turn.dice) < _TAIL:
+                    break
+    return pd.Series(chances, name="probability").rename_axis("turns")
+
+
+def _mean_dice(
+    game: Game, state: State, turns: int, advance: Callable[[float], object]
+) -> list[float]:
+    """The mean number of dice thrown on each turn, for `turns` turns or until no game is left."""
+    top = sum(state.chips)
+    bottom = max(1, top - turns * game.max_dice)
+    size = stepping_bytes(game, top, bottom)
+    # A table is followed only while that is quicker than stepping would be.
+    means = opening_dice(game, state, turns, min(size * turns // 100, _MOST_EFFORT), advance)
+    if means is not None:
+        return means
+    states = states_up_to(game.players, top) - states_up_to(game.players, bottom - 1)
+    can_simulate = _SIMULATED_BYTES * turns * game.players < free_memory()
+    require_memory("expected_chips", states, size, advice="" if can_simulate else _FEWER)
+    with table_for(game, top, advance) as table:
+        played = islice(play_turns(table, state, _TAIL / turns, bottom), turns - 1)
+        later = [fsum(dice * p for dice, p in enumerate(turn.dice)) for turn in played]
+    return [min(state.chips[state.seat - 1], game.max_dice), *later]
+
+
+def ordinary_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
+    """Each seat's expected stack at the start of each turn of a game with no house rule."""
+    state, turns = first_state(game, start), whole("turns", turns, 1, MAX_TURNS)
+    cells = turns * game.players
+    require_memory("expected_chips", cells, 8 * cells, advice=_FEWER)
+    means = []
+    if turns > 1 and not state.winner:
+        with progress(_FOLLOWING, None) as advance:
+            means = _mean_dice(game, state, turns - 1, advance)
+
+    # By linearity, the mean number of dice thrown is all that is needed of a turn.
+    rows = np.empty((turns, game.players))
+    rows[0] = chips = np.array(state.chips, float)
+    for played, dice in enumerate(means):
+        faces = game.faces if played else faces_at(game, state)
+        left, center, right = (dice * faces.count(face) / len(faces) for face in "LCR")
+        roller = (state.seat - 1 + played) % game.players
+        chips[roller] = max(0.0, chips[roller] - (left + center + right))
+        chips[roller - 1] += left
+        chips[(roller + 1) % game.players] += right
+        rows[played + 1] = chips
+    rows[len(means) + 1 :] = chips
+    index = pd.RangeIndex(1, turns + 1, name="turn")
+    return pd.DataFrame(rows, index=index, columns=seat_index(game.players), copy=False)
 
 
 def ordinary_seconds(game: Game, start: State | None) -> float:
+    """Roughly how long `solve` takes on one core, by a formula; infinite if it is out of reach."""
     players, top = game.players, sum(first_state(game, start).chips)
     if comb(top + players, players) > 10**10 or solve_bytes(game, top) > free_memory():
         return np.inf
+    tall, seconds = _is_tall(game, top), 0.0
     decay = -log(1 - min(0.9, game.faces.count("C") / len(game.faces)))
-    seconds = 0.0
     for total in range(2, top + 1):
-        size, dice = layer_size(players, total), min(game.max_dice, total)
-        turns = 4 * players + 60 / (decay * min(dice, 0.7 * total / players))
-        rows = min(size, comb(total + 3, 3))
-        seconds += turns * (1e-5 + (3e-10 * size + 4e-9 * rows) * comb(dice + 2, 2) + 1e-9 * size)
+        stay = 1 / (decay * min(game.max_dice, 0.7 * total / players))  # turns, for one game
+        throws = comb(min(game.max_dice, total) + (2 if tall else 3), 2 if tall else 3)
+        size = layer_size(players, total)
+        rows = min(size, {2: 7, 3: 7 * total}.get(players, 2 * total**2))
+        turn = size * (3e-9 + 1.5e-10 * throws) + rows * 3e-9 * throws
+        if tall:
+            seconds += (4 * players + 60 * stay) * (turn + 2e-5)
+        else:
+            seconds += hypot(25, 12 * sqrt(top - total)) * stay * turn
+            seconds += (30 if total == 2 else 1) * stay * 5e-5
     return seconds

@@ -1,11 +1,47 @@
 """The one way in which kernels are compiled."""
 
+import pickle
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
+from zlib import crc32
 
 import numba
+from numba.core import caching, serialize
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+class _Checked(caching.CompileResultCacheImpl):
+    """Stores machine code with a checksum: damage to it would otherwise be run."""
+
+    def reduce(self, compiled: Any) -> tuple[int, bytes]:
+        content = serialize.dumps(super().reduce(compiled))
+        return crc32(content), content
+
+    def rebuild(self, context: Any, stored: tuple[int, bytes]) -> Any:
+        checksum, content = stored
+        if crc32(content) != checksum:
+            raise ValueError("the cached kernel is damaged")
+        return super().rebuild(context, pickle.loads(content))
+
+
+class _Cache(caching.FunctionCache):
+    """A cache whose faults cost only a compilation. A damaged pickle can raise any error."""
+
+    _impl_class = _Checked
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, compiled)
 
 
 def kernel(function: _Function) -> _Function:
@@ -16,8 +52,7 @@ def kernel(function: _Function) -> _Function:
     reference counting (`_nrt`): it would cost two atomic operations for every row taken. Inlining
     spares the copying of whole tuples of arrays at each call.
     """
-    options = {"nogil": True, "_nrt": False, "forceinline": True}
-    try:
-        return cast(_Function, numba.njit(function, cache=True, **options))
-    except RuntimeError:  # a read-only install and no writable home
-        return cast(_Function, numba.njit(function, **options))
+    compiled = numba.njit(function, nogil=True, _nrt=False, forceinline=True)
+    with suppress(RuntimeError):  # a read-only install and no writable home
+        compiled._cache = _Cache(function)
+    return cast(_Function, compiled)

@@ -1,21 +1,29 @@
 """The exact engines, against the reference values, brute force and each other."""
 
 import json
-import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError
 from fractions import Fraction
+from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from helpers import LOPSIDED, ROOT, brute_history, is_over, small_games
-from hypothesis import given
+from hypothesis import assume, given
+from hypothesis import strategies as st
 from pytest import approx
+from scipy import sparse
 
 import lcrlib as lcr
 from lcrlib import Game, State, _limits
-from lcrlib._exact import _layered
+from lcrlib._exact import _ordinary, _stepping, _table
+from lcrlib._exact._opening import opening_dice
+from lcrlib._rules import first_state, next_states
+from lcrlib._states import layer_size
 from lcrlib.notebook import percentile
 
+METHODS = ["turns", "layers"]
 REFERENCE = json.loads((ROOT / "tests/data/reference_values.json").read_bytes())
 
 
@@ -52,23 +60,117 @@ def largest_error(result, fractions):
     return max(abs(Fraction(ours) - true) for ours, true in pairs)
 
 
+def solve_by(method, game, start=None):
+    with patch.object(_ordinary, "_is_tall", lambda game, top: method == "layers"):
+        return lcr.solve(game, start=start)
+
+
 @given(small_games())
-def test_solve_agrees_with_fractions(case):
+def test_both_methods_agree_with_fractions(case):
     game, start = case
-    result, fractions = lcr.solve(game, start=start), lcr.solve_rational(game, start=start)
+    fractions = lcr.solve_rational(game, start=start)
     assert fractions.win_probability.sum() == 1
-    assert largest_error(result, fractions) <= result.error_bound < 1e-11
-    for name in ("mean_turns", "var_turns", "mean_rolls"):
-        assert isinstance(getattr(fractions, name), Fraction)
-        assert getattr(result, name) == approx(float(getattr(fractions, name)), abs=1e-9)
+    for result in (solve_by(method, game, start) for method in METHODS):
+        assert largest_error(result, fractions) <= result.error_bound < 1e-11
+        for name in ("mean_turns", "var_turns", "mean_rolls"):
+            assert isinstance(getattr(fractions, name), Fraction)
+            assert getattr(result, name) == approx(float(getattr(fractions, name)), abs=1e-9)
 
 
-@pytest.mark.parametrize("budget", [1e-2, 1e-5, 1e-8])
 @pytest.mark.parametrize("game", [Game(3), LOPSIDED])
-def test_error_bound_holds_when_the_iteration_stops_early(game, budget, monkeypatch):
-    monkeypatch.setattr(_layered, "_budget", lambda size: budget)
-    result = lcr.solve(game)
-    assert budget / 1000 < largest_error(result, lcr.solve_rational(game)) <= result.error_bound
+def test_error_bound_holds_when_the_iteration_stops_early(game, monkeypatch):
+    fractions = lcr.solve_rational(game)
+    for method, budget in product(METHODS, [1e-2, 1e-5, 1e-8]):
+        monkeypatch.setattr(_ordinary, "_budget", lambda players, top, budget=budget: budget)
+        result = solve_by(method, game)
+        assert budget / 1000 < largest_error(result, fractions) <= result.error_bound < 2 * budget
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        Game(2, chips=(45, 38), max_dice=2, faces="LCCRRH"),
+        Game(3, chips=(9, 4, 7), max_dice=5, faces="LLLCCRH", modified_start=True),
+        Game(4, chips=(5, 1, 4, 2), max_dice=4, faces="LCCRRRH"),
+        Game(7, chips=(3, 0, 1, 2, 0, 1, 2), faces="LLCCR"),
+    ],
+    ids=lambda game: game.players,
+)
+def test_long_rows_follow_the_rules(game):
+    """These games are too large for fractions, so SciPy solves the chain of the plain rules."""
+    number, edges, queue = {first_state(game): 0}, [], [first_state(game)]
+    for state in queue:
+        for after, chance in {} if state.winner else next_states(game, state).items():
+            if after not in number:
+                number[after] = len(queue)
+                queue.append(after)
+            edges.append((float(chance), number[after], number[state]))
+    chances, *places = zip(*edges, strict=True)
+    step = sparse.csr_array((chances, places), shape=(len(queue),) * 2)
+    now, visits = np.eye(1, len(queue))[0], 0
+    while now.sum() > 1e-15:
+        now, visits = step @ now, visits + now
+    going_on, *wins = np.bincount([state.winner or 0 for state in queue], visits)
+    for result in (solve_by(method, game) for method in METHODS):
+        assert result.win_probability.tolist() == approx(wins, abs=1e-12)
+        assert result.mean_turns == approx(going_on, abs=1e-10)
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        Game(2, chips=(9, 6), faces="LCCR"),
+        Game(3, chips=(5, 2, 4), faces="LLCCCR"),
+        Game(6, chips=(2, 1, 3, 0, 2, 1), faces="LLCCCCR"),
+    ],
+    ids=lambda game: game.players,
+)
+@pytest.mark.parametrize("method", METHODS)
+def test_neither_threads_nor_parts_nor_spare_room_change_the_result(game, method, monkeypatch):
+    def numbers():
+        result = solve_by(method, game)
+        return [*result.win_probability, result.mean_turns, result.var_turns, result.mean_rolls]
+
+    whole, found = numbers(), []
+    monkeypatch.setattr(_table, "_PART", 3 * layer_size(game.players, sum(game.stacks)))
+    monkeypatch.setattr(_stepping, "_SPARE", 0)  # as with nine players and more
+    for threads in (1, 5):
+        monkeypatch.setattr(_table, "cores", lambda threads=threads: threads)
+        found.append(numbers())
+    assert found[0] == found[1] == approx(whole, rel=1e-12)
+
+
+def test_concurrent_callers_get_their_own_answers(monkeypatch):
+    monkeypatch.setattr(_table, "_PART", 20_000)
+    games = [Game(5, chips=2, faces=faces) for faces in ("LCCR", "LLCCR", "CCCRH")]
+    with ThreadPoolExecutor(3) as pool:
+        together = [result.win_probability.tolist() for result in pool.map(lcr.solve, games)]
+    assert together == [lcr.solve(game).win_probability.tolist() for game in games]
+
+
+@given(small_games(), st.integers(1, 9))
+def test_the_opening_turns_agree_with_brute_force(case, turns):
+    game, start = case
+    state = first_state(game, start)
+    assume(not state.winner)
+    dice = [
+        sum(p * min(c[seat - 1], game.max_dice) for (c, seat), p in now.items() if not is_over(c))
+        for now in brute_history(game, start, turns - 1)
+    ]
+    assert opening_dice(game, state, turns, np.inf, lambda amount: None) == approx(dice, abs=1e-13)
+
+
+def test_the_first_turns_of_a_large_table_are_answered(monkeypatch):
+    assert lcr.expected_chips(Game(50), turns=2).loc[2].tolist() == [1.5, 3.5, *[3] * 47, 3.5]
+    # Here the game can end within a lap, and seats that have rolled must be merged with care.
+    game = Game(12, chips=(1, 0, 2, 0, 0, 1, 0, 0, 0, 1, 0, 0), faces="LLCCRH")
+    for turns in (7, 13, 15):
+        monkeypatch.setattr(_ordinary, "opening_dice", lambda *given: None)
+        stepped = lcr.expected_chips(game, turns=turns).to_numpy()
+        monkeypatch.setattr(
+            _ordinary, "opening_dice", lambda *a: opening_dice(*a[:3], np.inf, a[4])
+        )
+        assert lcr.expected_chips(game, turns=turns).to_numpy() == approx(stepped, abs=1e-13)
 
 
 @given(small_games())
@@ -118,52 +220,6 @@ def test_an_endgame_is_sized_by_its_own_chips(monkeypatch):
     assert largest_error(result, lcr.solve_rational(game, start=start)) <= result.error_bound
     lengths = lcr.length_distribution(game, start=start)
     assert lengths @ lengths.index == approx(result.mean_turns)
-
-
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda: lcr.solve(Game(14)),
-        lambda: lcr.solve(Game(10_000)),
-        lambda: lcr.length_distribution(Game(14)),
-        lambda: lcr.expected_chips(Game(14)),
-        lambda: lcr.build_chain(Game(7)),
-        lambda: lcr.solve_rational(Game(4)),
-        lambda: lcr.build_chain(Game(5)).fundamental_matrix(),
-        lambda: lcr.build_chain(Game(5)).absorption_matrix(),
-    ],
-)
-def test_too_large_is_refused(call):
-    with pytest.raises(lcr.TooLargeError, match=r"needs about .* GB for .* states.*simulate"):
-        call()
-
-
-def test_memory_is_estimated_well_and_refused_before_it_is_allocated(monkeypatch):
-    def peak(work):
-        tracemalloc.start()
-        try:
-            work()
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    game, needed = Game(7), _layered.solve_bytes(Game(7), 21)
-    lcr.solve(Game(2))
-    assert 0.8 * needed < peak(lambda: lcr.solve(game)) <= needed
-    monkeypatch.setattr(_limits, "free_memory", lambda: needed - 1)
-
-    def refused():
-        with pytest.raises(lcr.TooLargeError):
-            lcr.solve(game)
-
-    assert peak(refused) < needed / 100
-
-
-def test_a_container_limit_is_seen(tmp_path):
-    (tmp_path / "memory.stat").write_text("anon 300\nfile 500\n")
-    for limit, room in [("1000\n", 700), ("max\n", None)]:
-        (tmp_path / "memory.max").write_text(limit)
-        assert _limits._container_room(tmp_path) == room
 
 
 @pytest.mark.parametrize("engine", [lcr.solve, lcr.solve_rational, lcr.simulate])

@@ -1,6 +1,7 @@
-"""Progress bars and Ctrl-C. The work here would take hours, so any exit shows that it stopped."""
+"""Progress bars, Ctrl-C and forks. Long work here would take hours, so an exit shows a stop."""
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -8,22 +9,32 @@ import sys
 import nbformat
 import psutil
 import pytest
+from helpers import python
 from jupyter_client.manager import start_new_kernel
 
 from lcrlib._support._execute import execute_all
 
+pytestmark = pytest.mark.timeout(180)
+
+
+def read(screen):
+    assert select.select([screen], [], [], 120)[0], "the terminal stayed silent"
+    text = screen.read(1024)
+    assert text, "the terminal was closed"
+    return text
+
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 @pytest.mark.parametrize(
-    "call",
+    ("call", "measured"),
     [
-        "simulate(Game(50), games=10**12)",
-        "simulate(Game(10_000, faces='C' + 'H' * 119), games=10**12)",
-        "solve(Game(3, chips=400))",
-        "length_distribution(Game(3, chips=100, faces='LRC' + 'H' * 100))",
+        ("simulate(Game(50), games=10**12)", True),
+        ("simulate(Game(10_000, faces='C' + 'H' * 119), games=10**12)", True),
+        ("solve(Game(3, chips=400))", True),
+        ("length_distribution(Game(5, chips=12, faces='LRC' + 'H' * 117))", False),
     ],
 )
-def test_a_terminal_shows_a_bar_and_ctrl_c_stops_the_work(call):
+def test_a_terminal_shows_a_bar_and_ctrl_c_stops_the_work(call, measured):
     import pty
     import termios
 
@@ -35,10 +46,14 @@ def test_a_terminal_shows_a_bar_and_ctrl_c_stops_the_work(call):
         os.close(terminal)
         try:
             text = b""
-            while b"%|" not in text:
-                text += shown.read(1024)
+            while b"%|" not in text and b"so far" not in text:
+                text += read(shown)
+            assert (b"%" in text) == measured
             process.send_signal(signal.SIGINT)
-            assert process.wait(timeout=60) == -signal.SIGINT
+            while b"KeyboardInterrupt" not in text:
+                text += read(shown)
+            # Python exits with 1, not by the signal, if a thread was still compiling a kernel.
+            assert process.wait(timeout=60) in (-signal.SIGINT, 1)
         finally:
             process.kill()
 
@@ -56,7 +71,7 @@ def test_a_notebook_shows_a_bar_only_to_a_person_and_keeps_none(watched):
     assert reply["content"]["status"] == "ok"
     outputs = [m["content"] for m in messages if m["msg_type"] not in ("status", "execute_input")]
     if watched:
-        assert "<progress" in outputs[0]["data"]["text/html"]
+        assert "<progress></progress>" in outputs[0]["data"]["text/html"]  # with no percentage
         assert outputs[-1]["data"] == {}
     else:
         assert outputs == []
@@ -77,3 +92,34 @@ def test_a_failing_notebook_stops_the_others(code, cause, tmp_path):
     with pytest.raises(RuntimeError, match=f"first.ipynb failed: {cause}"):
         execute_all(jobs)
     assert set(psutil.Process().children()) <= before
+
+
+FORKED = """
+import multiprocessing, os, signal
+import tqdm
+import lcrlib as lcr
+from lcrlib._exact import _table
+from lcrlib._support._progress import progress
+
+def solve():
+    return lcr.solve(lcr.Game(4, chips=2, faces="LCCR")).mean_turns
+
+def die_holding_the_locks():
+    assert solve() == before
+    with progress("", 1) as advance, advance.__self__.get_lock(), tqdm.tqdm.get_lock():
+        os.kill(os.getpid(), signal.SIGKILL)
+
+_table._PART = 1000  # so that there are threads
+tqdm.tqdm.get_lock()
+before = solve()
+worker = multiprocessing.get_context("fork").Process(target=die_holding_the_locks)
+worker.start()
+worker.join()
+signal.alarm(30)
+print(worker.exitcode, solve() == before)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_forked_worker_can_solve_and_killing_it_blocks_nobody():
+    assert python("-c", FORKED).stdout.split() == [str(-signal.SIGKILL.value), "True"]

@@ -1,0 +1,47 @@
+"""The first turns at a table too large to lay out, following only the stacks that matter."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from lcrlib._rules import Game, State, after_roll, faces_at, roll_table, unchecked_state, view_of
+
+_NEGLIGIBLE = 1e-30  # a table that is less likely is not followed
+
+
+def _merged(view: tuple[int, ...], to_roll: int) -> tuple[int, ...]:
+    """A table that plays like `view` if only its first `to_roll` seats will roll again.
+
+    The other seats can only gain, so all that matters is which have a chip. Once two have, the
+    game cannot end. Until then, only the first and the last are within reach of a roller.
+    """
+    idle = view[to_roll:]
+    if len(idle) - idle.count(0) >= 2:
+        idle = (1, 1)
+    elif len(idle) > 3:
+        idle = (idle[0], sum(idle[1:-1]), idle[-1])
+    return view[:to_roll] + tuple(min(stack, 1) for stack in idle)
+
+
+def opening_dice(
+    game: Game, state: State, turns: int, effort: float, advance: Callable[[float], object]
+) -> list[float] | None:
+    """The mean number of dice thrown on each turn, or None if that takes more than `effort`.
+
+    A unit of effort is about the time that it takes to copy one stack.
+    """
+    tables, faces, means = {_merged(view_of(state), turns): 1.0}, faces_at(game, state), []
+    for to_roll in reversed(range(turns)):
+        dice = {view: min(view[0], game.max_dice) for view in tables}
+        means.append(sum(tables[view] * dice[view] for view in tables))
+        work = sum(len(roll_table(faces, dice[view])) * (len(view) + 100) for view in tables)
+        if work * to_roll > effort:
+            return None
+        after: defaultdict[tuple[int, ...], float] = defaultdict(float)
+        for view, chance in tables.items() if to_roll else ():
+            for throw in roll_table(faces, dice[view]):
+                moved = after_roll(unchecked_state(view, 1), throw.left, throw.center, throw.right)
+                after[_merged(view_of(moved), to_roll)] += chance * float(throw.probability)
+        tables = {v: p for v, p in after.items() if p > _NEGLIGIBLE and len(v) - v.count(0) > 1}
+        faces, effort = game.faces, effort - work
+        advance(0)
+    return means
