@@ -53,6 +53,7 @@ def tab(site, tmp_path_factory):
     for package in SCRIPTS.glob("*/package.json"):
         name = "{name}@{version}".format_map(json.loads(package.read_bytes()))
         (top / name).symlink_to(package.parent)
+    (top / "favicon.ico").touch()  # a browser asks for this of its own accord
 
     handler = partial(SimpleHTTPRequestHandler, directory=top)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -172,7 +173,8 @@ def test_every_page_reads_on_a_phone(site, page):
     for name in (name for name in names if name.parts[0] != "slides"):
         visit(page, name.as_posix())
         assert page.locator("article, body").last.evaluate(FAULTS) == [], name
-        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
+        if not (ROOT / name).exists():  # a sheet that is written in HTML is laid out for paper
+            assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
         formulas += page.locator("mjx-container > svg").count()
         if name.stem in NOTEBOOKS:
             shown = page.locator("article img").evaluate_all("all => all.map(i => i.alt)")

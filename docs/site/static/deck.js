@@ -12,7 +12,7 @@ function fit() {
   const tooLarge = (box) => box.scrollWidth > box.clientWidth + 1;
   const overflows = () =>
     slide.scrollHeight > slide.clientHeight + 1 ||
-    [...slide.querySelectorAll("pre, .jp-RenderedHTML, mjx-container[display]")].some(tooLarge);
+    [...slide.querySelectorAll(".jp-RenderedHTML, mjx-container[display]")].some(tooLarge);
   for (const scale of SCALES) {
     if (scale * usual < 15 || !overflows()) break;
     slide.style.fontSize = `${scale * usual}px`;

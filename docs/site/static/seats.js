@@ -19,6 +19,14 @@ function dollars(x) {
   return `${cents < 0 ? "−" : cents > 0 ? "+" : ""}$${number(Math.abs(cents) / 100, 2)}`;
 }
 
+// Seats 1, 2, 3 and 7 are written as "1–3" and "7".
+function inRuns(seats) {
+  const firsts = seats.filter((seat) => !seats.includes(seat - 1));
+  const lasts = seats.filter((seat) => !seats.includes(seat + 1));
+  return firsts.flatMap((first, i) =>
+    lasts[i] - first > 1 ? `${first}–${lasts[i]}` : [...new Set([first, lasts[i]])]);
+}
+
 function verdict(table) {
   const [best, worst] = [table.may_be_best, table.may_be_worst].map(seatsWhere);
   if (best.length === table.players && worst.length === table.players) {
@@ -27,11 +35,9 @@ function verdict(table) {
   const sentence = (word, seats) => {
     if (seats.length === 1) return `The ${word} seat is ${seats[0]}.`;
     if (isExact(table)) return `Seats ${either(seats, "conjunction")} tie for ${word}.`;
-    const inARow = seats.length > 2 && seats.at(-1) - seats[0] === seats.length - 1;
-    const which = inARow ? `one of ${seats[0]} to ${seats.at(-1)}` : either(seats, "disjunction");
-    return `The ${word} seat is ${which} (too close to call).`;
+    return `The ${word} seat is among ${either(inRuns(seats), "conjunction")}: too close to call.`;
   };
-  return `${sentence("best", best)} ${sentence("worst", worst)}`;
+  return `${sentence("best", best)}\n${sentence("worst", worst)}`;
 }
 
 function rulesInWords(table) {
@@ -95,7 +101,7 @@ function listOdds(table) {
     `A seat's worth is its average gain or loss when the winner takes the pot of $${number(pot, 2)}.`,
     error >= 0.005 ? `Its standard error is up to $${number(error, 2)}.` : "",
     table.dot_to_win
-      ? `Nobody wins ${percent(table.no_winner_probability)} of games. The pot then carries over, ` +
+      ? `Nobody wins ${isExact(table) ? "" : "about "}${number(100 * table.no_winner_probability, 1)}% of games. The pot then carries over, ` +
         "so the worth uses the odds given that somebody wins."
       : "",
   ].join(" ").trim());
@@ -106,6 +112,7 @@ function sayLength(table) {
     const minutes = (rolls * amount(pace)) / 60;
     return minutes < 1.5 ? `${number(60 * minutes)} seconds` : `${number(minutes)} minutes`;
   };
+  const error = table.std_turns / Math.sqrt(table.games);
   const replayed = table.mean_rolls / (1 - table.no_winner_probability);
   say("length", [
     pace.validity.valid ? "" :
@@ -113,16 +120,16 @@ function sayLength(table) {
     `A game takes about ${time(table.mean_rolls)}. On average it has ${number(table.mean_turns, 1)}`,
     `turns (standard deviation ${number(table.std_turns, 1)}), and dice are rolled in`,
     `${number(table.mean_rolls, 1)} of them.`,
+    isExact(table) ? "" : `The simulated mean has a standard error of ${number(error, 2)} turns.`,
     table.dot_to_win ? `Playing again until somebody wins takes about ${time(replayed)} in all.` : "",
   ].join(" ").trim());
 }
 
-// The same table and ending, with and without the fairer start, if the data has both.
+// The same table under the box rules, with and without the fairer start.
 function compareStarts(table) {
   const alike = TABLES.filter((other) =>
-    ["players", "dot_to_win", "out_after"].every((key) => other[key] === table[key]));
+    other.players === table.players && !other.dot_to_win && other.out_after === null);
   const pair = [false, true].map((start) => alike.find((other) => other.modified_start === start));
-  if (!pair.every(Boolean)) return say("fairer", "We have no odds for it under these rules.");
   const [usual, fairer] = pair.map(({ win_probability: p }) => Math.max(...p) - Math.min(...p));
   const noise = Math.hypot(...pair.map((t) => Math.SQRT2 * Math.max(...t.win_stderr)));
   const points = (gap) => `${pair.every(isExact) ? "" : "about "}${number(100 * gap, 2)}`;
@@ -130,7 +137,7 @@ function compareStarts(table) {
     ? "makes no difference that we can measure to the gap between the best seat and the worst"
     : `${fairer < usual ? "narrows" : "widens"} the gap between the best seat and the worst from ` +
       `${points(usual)} percentage points to ${points(fairer)}`;
-  say("fairer", `With ${table.players} players it ${effect}.`);
+  say("fairer", `With ${table.players} players and no other house rule, it ${effect}.`);
 }
 
 function show() {
