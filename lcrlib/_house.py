@@ -183,8 +183,9 @@ class Sitting(NamedTuple):
 def count_faces(noise: np.ndarray, codes: np.ndarray, totals: np.ndarray) -> int:
     """Turn random bytes into running totals of the dice's codes, and return how many dice.
 
-    A code has a 1 in one of four 16-bit fields, for L, C, R and H, so a whole throw is the
-    difference of two totals. A byte whose code is 0 would load the die, and is passed over.
+    A code has a 1 in one of four 8-bit fields, for L, C, R and H, so a whole throw is the
+    difference of two totals, in which the carries cancel. A byte whose code is 0 would load the
+    die, and is passed over.
     """
     dice, total = np.uint64(0), 0
     for byte in noise:
@@ -212,7 +213,10 @@ def _tally_stacks(table: Seats, seat: int, changes: np.ndarray, sign: int) -> No
 def _play_on(
     sitting: Sitting, rules: tuple[bool, int], totals: np.ndarray, used: int, limit: int, lefts: int
 ) -> int:
-    """Play one game up to turn `limit`, its end, or the last of the dice. Return the dice used."""
+    """Play one game up to turn `limit`, its end, or the last of the dice. Return the dice used.
+
+    `lefts` masks the count of L's, and is 0 when they are held.
+    """
     table, broke, counters, most = sitting.table, sitting.broke, sitting.counters, sitting.max_dice
     record, chips, winner = sitting.records[counters[0]], table.chips, PLAYING
     turns, rolls, seat, holders = record[1], record[2], counters[1], counters[2]
@@ -224,7 +228,7 @@ def _play_on(
             continue
         first, used, rolls = used, used + min(chips[roller], most), rolls + 1
         throw = totals[np.uint64(used)] - totals[np.uint64(first)]
-        moves = throw & lefts, throw >> 16 & 0xFFFF, throw >> 32 & 0xFFFF
+        moves = throw & lefts, throw >> 8 & 0xFF, throw >> 16 & 0xFF
         seat, holders, winner = _take_turn(table, roller, holders, moves, rules)
         broke[roller] |= chips[roller] == 0
         if used + most >= len(totals):
@@ -252,7 +256,7 @@ def play_games(sitting: Sitting, rules: tuple[bool, int], totals: np.ndarray) ->
                 table.chips[seat], table.passes[seat] = dealt.chips[seat], dealt.passes[seat]
                 table.before[seat], table.after[seat] = dealt.before[seat], dealt.after[seat]
                 counters[2] += dealt.chips[seat] > 0
-        roller, lefts = counters[1], 0 if turn == 0 and sitting.opening else 0xFFFF
+        roller, lefts = counters[1], 0 if turn == 0 and sitting.opening else 0xFF
         if len(changes):
             _tally_stacks(table, roller, changes[turn], -1)
         limit = turn + 1 if turn == 0 or len(changes) else -1

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, fields
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from math import factorial
 from typing import Any, NamedTuple
 
@@ -276,15 +276,16 @@ def first_state(game: Game, start: State | None = None) -> State:
     winner = start.winner if isinstance(start, HouseState) else None
     if not game.dot_to_win:
         winner = unchecked_state(start.chips, 1).winner
-    return _simplest(HouseState(start.chips, start.seat, passes_of(start), winner), game.dot_to_win)
+    return _simplest(start.chips, start.seat, passes_of(start), winner, game.dot_to_win)
 
 
-def _simplest(state: HouseState, dot_to_win: bool) -> State:
+def _simplest(
+    chips: tuple[int, ...], seat: int, passes: tuple[int, ...], winner: int | None, dot_to_win: bool
+) -> State:
     """A plain `State` wherever one says it all, so that each position has one name."""
-    plain = unchecked_state(state.chips, state.seat)
-    if any(state.passes) or (dot_to_win and plain.winner is not None):
-        return state
-    return plain
+    if any(passes) or (dot_to_win and max(chips) == sum(chips)):
+        return HouseState(chips, seat, passes, winner)
+    return unchecked_state(chips, seat)
 
 
 class Table:
@@ -306,8 +307,15 @@ class Table:
         self.seat, self.winner = seat + 1, None if winner == PLAYING else winner
 
     def state(self) -> State:
-        state = HouseState(tuple(self.chips), self.seat, tuple(self.passes), self.winner)
-        return _simplest(state, dot_to_win=self._rules[0])
+        chips, passes = tuple(self.chips), tuple(self.passes)
+        return _simplest(chips, self.seat, passes, self.winner, dot_to_win=self._rules[0])
+
+    def after(self, left: int, center: int, right: int) -> State:
+        """The state to which a throw would lead, leaving this table as it is."""
+        rows, moves = list(map(list.copy, self.rows)), (left, center, right)
+        seat, _, winner = take_turn(rows, self.seat - 1, self.holders, moves, self._rules)
+        ending = None if winner == PLAYING else winner
+        return _simplest(tuple(rows[0]), seat + 1, tuple(rows[1]), ending, self._rules[0])
 
 
 def faces_at(game: Game, state: State) -> str:
@@ -406,14 +414,10 @@ def transitions(game: Game, state: State) -> dict[State, Fraction]:
 def next_states(game: Game, state: State) -> dict[State, Fraction]:
     """`transitions` from a state that is unfinished and known to be valid."""
     following: dict[State, Fraction] = {}
-    dice, house = min(state.chips[state.seat - 1], game.max_dice), house_rules(game)
+    dice = min(state.chips[state.seat - 1], game.max_dice)
+    after = Table(game, state).after if house_rules(game) else partial(after_roll, state)
     for roll in roll_table(faces_at(game, state), dice):
-        if house:
-            table = Table(game, state)
-            table.play(roll.left, roll.center, roll.right)
-            target = table.state()
-        else:
-            target = after_roll(state, roll.left, roll.center, roll.right)
+        target = after(roll.left, roll.center, roll.right)
         chance = roll.probability
         following[target] = following[target] + chance if target in following else chance
     return following

@@ -92,9 +92,9 @@ def follow(rules):
 
 
 @st.composite
-def house_games(draw):
+def house_games(draw, most_players=5):
     """A small game with a house rule, and perhaps a position in it."""
-    game, start = draw(small_games().filter(lambda case: case[0].players < 6))
+    game, start = draw(small_games().filter(lambda case: case[0].players <= most_players))
     out_after = draw(st.sampled_from([None, 0, 1, 2]))
     dot_to_win = out_after is None or draw(st.booleans())
     rules = {"dot_to_win": dot_to_win, "out_after": out_after, "max_dice": min(game.max_dice, 3)}

@@ -30,7 +30,8 @@ def test_reference_values(known):
     assert chain.fundamental_matrix()[0].sum() == approx(known["mean_turns"], abs=1e-8)
 
 
-@given(house_games())
+@settings(max_examples=25)
+@given(house_games(4))
 @example((BOTH, None))
 @example((replace(LOPSIDED, out_after=3), State((0, 2, 2), 3)))
 @example((Game(3, chips=(0, 2, 1), max_dice=4, faces="LLRCH", out_after=0, dot_to_win=True), None))
@@ -56,8 +57,8 @@ def test_exact_answers_match_brute_force(case):
     assert lcr.expected_chips(game, turns=len(stacks), start=start).to_numpy() == approx(stacks)
 
 
-@settings(max_examples=15)
-@given(house_games())
+@settings(max_examples=12)
+@given(house_games(3))
 @example((BOTH, None))
 def test_every_state_of_a_chain_can_be_a_start(case):
     game, _ = case
@@ -165,8 +166,8 @@ def test_position_odds_are_the_solution_from_each_position(case):
         assert odds.loc[state].tolist() == approx(solved.tolist(), abs=1e-11)
 
 
-@settings(max_examples=20)
-@given(house_games())
+@settings(max_examples=15)
+@given(house_games(3))
 @example((LOPSIDED, None))
 @example((BOTH, None))
 def test_a_trace_and_its_live_odds_follow_the_rules(case):

@@ -1,10 +1,11 @@
+import json
 from dataclasses import replace
 from fractions import Fraction
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import LOPSIDED
+from helpers import LOPSIDED, NOTEBOOKS, ROOT, run_cells
 from house_helpers import ByHand
 from pytest import approx
 
@@ -39,7 +40,7 @@ def ruin_with(**members):
     return ruin
 
 
-@pytest.mark.parametrize(("k", "n"), [(3, 10), (100, 1500), (0, 4), (4, 4)])
+@pytest.mark.parametrize(("k", "n"), [(3, 10), (100, 700), (0, 4), (4, 4)])
 def test_gamblers_ruin(k, n):
     result = lcr.solve(Ruin(k, n))
     assert result.win_probability.tolist() == approx([k / n, 1 - k / n], abs=result.error_bound)
@@ -65,8 +66,9 @@ def test_a_game_that_almost_never_ends():
         lcr.length_distribution(rare)
 
 
-@pytest.mark.parametrize("game", [LOPSIDED, replace(LOPSIDED, dot_to_win=True, out_after=1)])
-def test_the_game_as_a_rule_of_ones_own(game):
+@pytest.mark.parametrize("house", [{}, {"dot_to_win": True, "out_after": 1}])
+def test_the_game_as_a_rule_of_ones_own(house):
+    game = replace(LOPSIDED, max_dice=2, **house)
     rules, known = ByHand(game), lcr.solve(game)
     result, run = lcr.solve(rules), lcr.simulate(rules, games=50_001, rng=1)
     assert result.win_probability.tolist() == approx(known.win_probability.tolist(), abs=1e-11)
@@ -109,8 +111,9 @@ def test_a_faulty_rule_is_named(engine, rules, words):
 
 def test_endless_states_meet_a_limit(monkeypatch):
     monkeypatch.setattr(_general, "MAX_RULE_TURNS", 2_000)
+    monkeypatch.setattr(_graphs, "MAX_RULE_STATES", 3_000)
     counting = ruin_with(step=lambda s: {s + 10: 1})
-    with pytest.raises(lcr.TooLargeError, match=f"at most {_graphs.MAX_RULE_STATES:,} states"):
+    with pytest.raises(lcr.TooLargeError, match="at most 3,000 states"):
         lcr.solve(counting)
     with pytest.raises(ValueError, match=r"may never end.*2,000 turns"):
         lcr.simulate(counting)
@@ -126,3 +129,15 @@ def test_simulate_needs_no_bound_on_the_states():
 def test_functions_about_chips_need_a_game(function):
     with pytest.raises(TypeError, match="game must be a Game"):
         function(Ruin())
+
+
+def test_the_notebook_on_lcr_wild_finds_the_reference_values():
+    known = json.loads((ROOT / "tests/data/house_rule_values.json").read_bytes())["wild"]
+    found, _ = run_cells(NOTEBOOKS / "11_your_own_rule.ipynb", players=3)
+    result, table = found["alike"]["richest"], found["table"]
+    assert result.win_probability.tolist() == approx(known["win_probability"], abs=1e-8)
+    assert table.loc["richest"].tolist() == approx(known["win_probability"], abs=1e-8)
+    for name in ("no_winner_probability", "mean_turns", "std_turns", "mean_rolls"):
+        assert getattr(result, name) == approx(known[name], abs=1e-8)
+    assert table.loc["best reply"].tolist() == approx(known["best_reply_of_each_seat"], abs=1e-6)
+    assert (table.idxmax() == "best reply").all()

@@ -30,7 +30,8 @@ from lcrlib._support._progress import progress
 _UNSETTLED = 1e-14  # the probability that may be left unplayed in each layer
 _ROUNDING = 16 * float(np.finfo(float).eps)  # allowed for each turn of the mean game
 _TAIL = 1e-13  # the length distribution stops when less than this is still in play
-_SWEEPS = 2_000  # before a slow rule of one's own is solved by elimination
+# A rule of one's own is solved by elimination if so many sweeps do less than this of the work.
+_SWEEPS, _HOPELESS = 2_000, 0.05
 _SLICE = 2**20  # values written by one call, so that Ctrl-C gets through
 
 # The columns that follow each place's chance of winning.
@@ -112,7 +113,7 @@ def evaluate(graph: Graph) -> np.ndarray:
                 done = size * (log(left, _UNSETTLED) if left > _UNSETTLED else 1)
                 advance(max(0, done - shown))
                 shown, sweeps = max(shown, done), sweeps + 1
-                if sweeps == _SWEEPS and not graph.turning.any():
+                if sweeps == _SWEEPS and shown < _HOPELESS * size and not graph.turning.any():
                     return _eliminate(graph, playing, values)
             values[nodes, :_OPEN] = found[:, :_OPEN]
     return values
@@ -122,13 +123,15 @@ def _eliminate(graph: Graph, playing: np.ndarray, values: np.ndarray) -> np.ndar
     """Solve the same equations with an LU factorisation, which long games do not slow down."""
     values[playing], rows = 0, graph.P[playing]
     moves = rows[:, playing]
-    moves.setdiag(0)
+    moves = moves - sparse.diags_array(moves.diagonal())
     # Adding up the ways to leave a state loses no digits, as 1 - P[i, i] would.
     leaving = moves.sum(axis=1) + rows @ (graph.winners != PLAYING)
     try:
         factors = splu(sparse.csc_array(sparse.diags_array(leaving) - moves))
     except RuntimeError:
-        raise ValueError("the game may never end: its chance to is lost in rounding") from None
+        raise ValueError(
+            "the game may never end: its chance of ending is lost in rounding"
+        ) from None
     known = rows @ values
     known[:, _TURNS], known[:, _ROLLS] = 1, graph.rolls[playing]
     values[playing] = factors.solve(known)
@@ -143,7 +146,7 @@ def graph_seconds(game: Game, reach: Extent, memory: float) -> float:
         return inf
     decay = -log(1 - min(0.9, game.faces.count("C") / len(game.faces)))
     sweeps = 10 + 7 / decay
-    return 1e-3 + sweeps * (2e-5 * reach.chips + (edges + 3 * views) * (reach.seats + 5) * 7e-10)
+    return 1e-3 + sweeps * (2e-5 * reach.chips + (edges + 3 * views) * (reach.seats + 5) * 1e-9)
 
 
 def _start_graph(game: Game | Rules, start: Any, what: str) -> tuple[Graph, list[int]]:

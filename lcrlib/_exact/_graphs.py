@@ -114,11 +114,12 @@ def check_size(game: Game, reach: Extent, what: str) -> tuple[int, int]:
     """Refuse a graph that is too large, or return room enough for its views and edges."""
     views, edges, size = graph_size(game, reach)
     if views > MAX_VIEWS or edges > MAX_EDGES:
-        rules = "".join(f" with {name}" for name in [" and ".join(house_rules(game))] if name)
+        rules = f" with {' and '.join(house_rules(game))}" if house_rules(game) else ""
+        instead = "notebook.simulate_chips" if what == "expected_chips" else "simulate"
         raise TooLargeError(
             f"{what}{rules} takes at most {MAX_VIEWS:,} states for each seat and {MAX_EDGES:,} "
-            "moves between them, and this game may have more. "
-            "Use lcrlib.simulate, which takes a game of any size."
+            f"moves between them, and this game may have more. Use lcrlib.{instead}, which takes "
+            "a game of any size."
         )
     require_memory(what, views * reach.seats, size)
     return views, edges
@@ -157,10 +158,10 @@ def view_graph(game: Game, starts: np.ndarray, what: str) -> tuple[Graph, np.nda
 
 
 def listed_graph(
-    rules: Rules, start: Any, what: str, limit: int = MAX_RULE_STATES
+    rules: Rules, start: Any, what: str, limit: int | None = None
 ) -> tuple[Graph, list[Hashable]]:
     """Explore a rule of one's own. Return the graph and its states, of which the start is first."""
-    states = [first_of(rules, start)]
+    states, limit = [first_of(rules, start)], limit or MAX_RULE_STATES
     numbers, winners = {states[0]: 0}, array("h")
     first, targets, chances = array("i", [0]), array("i"), array("d")
     with progress("Listing states, against the limit", limit) as advance:

@@ -12,7 +12,7 @@ from lcrlib._protocol import Rules, Step, brief, look_ahead, step_of, winner_of
 from lcrlib._rules import Game, Opening, State, Table, rule_pair
 
 # Changing either changes which games a seed gives.
-_NOISE = 2**15  # random bytes drawn at a time; a count of them must fit in a field of a code
+_NOISE = 2**17  # random bytes drawn at a time
 _CROWD = 2**18  # the most games in one chunk of a rule of one's own
 
 MAX_RULE_TURNS = 100_000  # in one game
@@ -54,7 +54,7 @@ def play_records(
         records=np.zeros((games, 5), np.int64),
         changes=np.zeros((0, 0, 0), np.int64) if changes is None else changes,
     )
-    codes = [1 << 16 * "LCRH".index(face) for face in game.faces] * (256 // len(game.faces))
+    codes = [1 << 8 * "LCRH".index(face) for face in game.faces] * (256 // len(game.faces))
     padded = np.array(codes + [0] * (256 - len(codes)), np.int64)
     stream, totals = _stream(seed, index), np.zeros(_NOISE + 1, np.int64)
     while sitting.counters[0] < games:

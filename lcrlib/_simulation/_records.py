@@ -60,7 +60,7 @@ def record_games(
         )
     records = np.zeros((games, 5), np.int64)
     if state.winner is None:
-        sizes = list(chunk_sizes(game, state, games))
+        sizes = list(chunk_sizes(game, state, games, lockstep=False))
         firsts, play = np.cumsum([0, *sizes]), partial(play_records, game, state)
         with (
             progress("Recording", games) as advance,

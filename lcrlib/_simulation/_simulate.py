@@ -22,9 +22,10 @@ from lcrlib._simulation import _lockstep
 from lcrlib._simulation._general import Crowd, Tally, play_records, tally_records
 from lcrlib._support._progress import progress
 
-# Changing the first two changes which games a seed gives.
+# Changing the first three changes which games a seed gives.
 _CHUNK_TURNS = 2**28
 _CHUNK_GAMES = (2**11, 2**19)  # the range of the largest chunk
+_SLOWER = 32  # the general loop's chunks are this many times smaller
 _TURNS_PER_CALL = 2**14  # in every lane, between looks at the stop signal
 _IN_FLIGHT = 64  # on a caller's executor, whose size cannot be asked for
 
@@ -87,10 +88,11 @@ def _play_house_chunk(
     return None if records is None else tally_records(records, game.players)
 
 
-def chunk_sizes(game: Game, state: State, games: int) -> Iterator[int]:
+def chunk_sizes(game: Game, state: State, games: int, *, lockstep: bool) -> Iterator[int]:
     """Cut a run into equal chunks, in a way that does not depend on who will play them."""
     # A power of two, so that the last bit of a logarithm cannot change the chunks.
     most = int(np.clip(_CHUNK_TURNS >> int(rough_turns(game, state)).bit_length(), *_CHUNK_GAMES))
+    most = most if lockstep else max(1, most // _SLOWER)
     count = -(-games // most)
     if count < 64:  # with so few, an odd one out would leave the other cores idle
         count = 1 << (count - 1).bit_length()
@@ -180,7 +182,7 @@ def simulate(
         workers = workers or (None if executor else 1)  # plain Python gains nothing from threads
     elif state.winner is None:
         play = partial(_play_house_chunk if house_rules(game) else _play_chunk, game, state)
-        sizes = chunk_sizes(game, state, games)
+        sizes = chunk_sizes(game, state, games, lockstep=not house_rules(game))
     else:
         wins[np.arange(1, game.players + 1) == state.winner] = games
         return _summarise(game, start, seed, wins, rolls, Counter({0: games}))

@@ -12,7 +12,6 @@ from scipy import stats
 
 import lcrlib as lcr
 from lcrlib import Game, State
-from lcrlib._simulation import _simulate
 from lcrlib._simulation._play import simulate_chips
 
 BOTH = replace(LOPSIDED, dot_to_win=True, out_after=1)
@@ -88,18 +87,20 @@ def test_records_of_a_finished_game():
     assert records.to_numpy().tolist() == [[2, 0, 0, 4, False]] * 2
 
 
-def test_the_seed_alone_decides(monkeypatch):
-    monkeypatch.setattr(_simulate, "_CHUNK_GAMES", (500, 500))
+def test_the_seed_alone_decides():
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        for game in (BOTH, ByHand(Game(2, chips=1))):
+        for game in (BOTH, ByHand(Game(2, chips=2))):
             ways = [{"workers": 1}, {"workers": 3}, {"executor": pool}]
-            runs = [lcr.simulate(game, games=5000, rng=4, **way) for way in ways]
+            runs = [lcr.simulate(game, games=GAMES, rng=4, **way) for way in ways]
             assert len({repr(run) for run in runs}) == 1
             assert runs[0].length_counts.equals(runs[2].length_counts)
-            assert not runs[0].wins.equals(lcr.simulate(game, games=5000, rng=5).wins)
-    records, run = lcr.record_games(BOTH, games=5000, rng=4), lcr.simulate(BOTH, games=5000, rng=4)
+            assert not runs[0].wins.equals(lcr.simulate(game, games=GAMES, rng=5).wins)
+    records, run = (
+        lcr.record_games(BOTH, games=GAMES, rng=4),
+        lcr.simulate(BOTH, games=GAMES, rng=4),
+    )
     assert records.winner.value_counts().to_dict() == run.wins.to_dict()
-    assert records.equals(lcr.record_games(BOTH, games=5000, rng=4))
+    assert records.equals(lcr.record_games(BOTH, games=GAMES, rng=4))
 
 
 def test_the_largest_table():
