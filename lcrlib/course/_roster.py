@@ -42,6 +42,7 @@ _LABEL = re.compile(
     re.I,
 )
 _LABEL_OR_NAME = re.compile(r"(due )?date|(max(imum)? )?points|mean|m(ax|in)(imum)?|count", re.I)
+_TITLE = re.compile(r":|\b(year|term|semester|course|class|section|date|crn|instructor)\b", re.I)
 _LEARNER = re.compile(r"student(?!view)|learner", re.I)
 _STAFF = re.compile(r"instructor|teach|professor|lecturer|^g?ta(enrollment)?$|studentview", re.I)
 _HELPER = re.compile(
@@ -120,7 +121,7 @@ def _why_no_student(cells: list[str], columns: _Columns, roles: list[str]) -> st
         or re.match(r"# [^\W\d]", cells[0])
         or (_LABEL.fullmatch(cells[0]) and not re.search(r"[^\W\d]", name.replace(cells[0], "")))
         or _LABEL.fullmatch(lone)
-        or (_LABEL_OR_NAME.fullmatch(lone) and lone == cells[0] and "name" not in columns.names)
+        or (_LABEL_OR_NAME.fullmatch(lone) and lone == cells[0] and len(columns.names) > 1)
         or (name.casefold() == "test student" and "section" in columns.words)  # Canvas adds one
         or not (filled or re.search(r"\w@\w|(?<![\d.])\d{5}", " ".join(cells)))
     ):
@@ -147,7 +148,11 @@ def _entries(table: Table, columns: _Columns, notes: list[str]) -> Iterator[_Ent
     shapes = [_shape(row, columns) for row in table.rows[:50]]
     for row in table.above:
         shape = _shape(row, columns)
-        if shape in shapes and re.search("999|@", "".join(shape)) and ":" not in row.cells[0]:
+        if (
+            shape in shapes
+            and re.search("999|@", "".join(shape))
+            and not _TITLE.search(row.cells[0])
+        ):
             raise ValueError(f"{row.place} looks like a student, but is above the heading row")
         notes.append(_skipped(row, "is above the heading"))
     padded = [[*map(clean, row.cells), *[""] * (width - len(row.cells))] for row in table.rows]
@@ -164,9 +169,7 @@ def _entries(table: Table, columns: _Columns, notes: list[str]) -> Iterator[_Ent
             continue
         if any(cells[width:]):
             raise ValueError(f"{row.place} has more cells than the heading. Put names in quotes")
-        if len(columns.personal) > 1 and {_word(cells[c]) for c in columns.personal} <= {
-            word for words in _HEADINGS.values() for word in words
-        }:
+        if len({columns.words[c] for c in columns.personal}.intersection(map(_word, cells))) > 1:
             raise ValueError(f"{row.place} begins a second table. Give both the same columns")
         # A spreadsheet may have turned the ID 1001 into 1001.0.
         ids = {word: cells[column].removesuffix(".0") for word, column in columns.ids.items()}

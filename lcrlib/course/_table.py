@@ -15,7 +15,7 @@ from charset_normalizer import from_bytes
 MAX_BYTES = 20_000_000
 _MAX_CELLS = 3_000_000
 _TITLE_ROWS = 40
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _NO_DELIMITER = "\uffff"  # last, so that it wins a tie: a lone column may hold "Lee, Ann"
 
 Score = Callable[[list[str]], int]  # how many headings that matter a row holds
@@ -138,10 +138,13 @@ def read_tables(
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _workbook_tables(content, score, notes)
     if encoding is None:
-        match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100).best()
-        if match is None:
+        allowed = _NARROW + _WIDE * (0 in content)  # a wide line break has a zero byte
+        fits = [match.encoding for match in from_bytes(content, cp_isolation=allowed, threshold=99)]
+        if not fits:
             raise ValueError("its encoding is not Unicode or Windows-1252. Name it with --encoding")
-        if (encoding := match.encoding) == "cp1252":
+        # A few rare letters can make UTF-8 rank second, though no other text is valid as it.
+        encoding = "utf_8" if fits[0] == "cp1252" and "utf_8" in fits else fits[0]
+        if encoding == "cp1252":
             notes.append(
                 f"{path.name} was read as Windows-1252. If accents are wrong in the names, give "
                 "the right --encoding, such as cp1250."

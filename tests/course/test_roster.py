@@ -130,9 +130,16 @@ def test_a_namesake_with_the_same_placeholder_joins_and_changes_no_game(read, st
     assert (first.id, second.id) == ("a@example.org", "b@example.org")
 
 
+def test_a_short_file_is_not_taken_for_another_encoding(read):
+    assert read("First\nZoë\n".encode("cp1252")) == [Student("Zoë")]
+    assert read("sep=|\nFirst name|Last name\rStudent|明\r") == [Student("Student 明")]
+
+
 def test_a_student_whose_name_is_a_label_is_kept(read):
     rows = "Date,Aki\nTotal,Ann\nMean,Sok\n,Max\n"
     assert len(read(f"Last name,First name\n{rows}")) == 4
+    assert len(read("Year,2026\nFirst name,Last name,ID\nFirst,Last,1001\n")) == 1
+    assert len(read("Year,2026\nName,ID\nAnn,1001\n")) == 1
     assert len(read("Name,ID\nMax,\nMin,\n??,\n")) == 3
     assert len(read("Name,Role\nAnn,Reader\nBo,Manager\n")) == 2  # roles within a study group
 
