@@ -1,4 +1,7 @@
-"""The site, built once with a repository's address, and read in Chromium on loopback."""
+"""The site, built once with a repository's address, and read in Chromium on loopback.
+
+These tests share a file so that they share a worker, and with it the build.
+"""
 
 import json
 import re
@@ -152,40 +155,28 @@ def test_the_buttons_open_copies_that_install_lcrlib(site):
     assert BRANCH in (ROOT / ".github/workflows/site.yml").read_text()
 
 
-# What sticks out of the window with no box of its own to scroll in, and mathematics left as TeX.
-FAULTS = r"""(root) => {
-  const scrolls = (e) => e !== root && (/auto|scroll/.test(getComputedStyle(e).overflowX) || scrolls(e.parentElement));
-  const wide = [...root.querySelectorAll("p, li, dt, pre, img, table, mjx-container, select, #table")]
-    .filter((e) => e.checkVisibility() && e.getBoundingClientRect().right > innerWidth + 1 && !scrolls(e.parentElement));
-  const prose = root.cloneNode(true);
-  prose.querySelectorAll("pre, code, mjx-container").forEach((e) => e.remove());
-  return [
-    ...wide.map((e) => `cut off: ${e.outerHTML.slice(0, 80)}`),
-    ...[...root.querySelectorAll("[data-mjx-error], g[fill=red]")].map((e) => `bad TeX: ${e.closest("mjx-container").textContent}`),
-    ...(prose.textContent.match(/\\[a-z([].{0,30}|\$\$.{0,30}|\$[A-Za-z][^$ ]*\$/g) ?? []),
-  ];
-}"""  # noqa: E501
+def read(page, address):
+    """Open a page, and return what read_page.js finds there."""
+    visit(page, address)
+    return page.evaluate(Path(__file__).with_name("read_page.js").read_text("utf-8"))
 
 
 def test_every_page_reads_on_a_phone(site, page):
     names = [path.relative_to(site) for path in sorted(site.rglob("*.html"))]
     formulas = 0
     for name in (name for name in names if name.parts[0] != "slides"):
-        visit(page, name.as_posix())
-        assert page.locator("article, body").last.evaluate(FAULTS) == [], name
+        found = read(page, name.as_posix())
+        assert found["faults"] == [], name
         if not (ROOT / name).exists():  # a sheet that is written in HTML is laid out for paper
-            assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
-        formulas += page.locator("mjx-container > svg").count()
+            assert found["width"] <= PHONE["width"], name
+        formulas += found["formulas"]
         if name.stem in NOTEBOOKS:
-            shown = page.locator("article img").evaluate_all("all => all.map(i => i.alt)")
-            assert shown == descriptions(NOTEBOOKS[name.stem])
-            assert not re.search(
-                r"Digests of|nb\.start\(|run\.finish\(", page.inner_text("article")
-            )
+            assert found["figures"] == descriptions(NOTEBOOKS[name.stem])
+            assert not re.search(r"Digests of|import lcrlib|run\.finish\(", found["text"]), name
         if name.stem in LESSONS:
-            button = page.locator(".buttons a[href='#the-answer']").bounding_box()
-            page.mouse.click(button["x"] + 5, button["y"] + 5)
-            assert 0 <= page.locator("#the-answer > h2").bounding_box()["y"] < PHONE["height"]
+            page.mouse.click(found["button"]["x"] + 5, found["button"]["y"] + 5)
+            top = page.evaluate("document.getElementById('the-answer').getBoundingClientRect().y")
+            assert 0 <= top < PHONE["height"] / 2, name
     assert formulas > 100
 
 
@@ -196,12 +187,11 @@ def test_search_finds_a_lesson(page):
 
 @pytest.mark.parametrize("name", LESSONS)
 def test_a_lesson_is_a_deck_of_slides(page, name):
-    visit(page, f"slides/{name}.html")
-    assert page.locator(".reveal.ready .slides section section").count() >= 5
-    assert page.locator(".slides").evaluate(FAULTS) == []
-    shown = page.locator(".slides img").evaluate_all("all => all.map(i => i.alt)")
-    assert set(shown) <= set(descriptions(NOTEBOOKS[name]))
-    assert shown or not descriptions(NOTEBOOKS[name])
+    found, figures = read(page, f"slides/{name}.html"), descriptions(NOTEBOOKS[name])
+    assert page.evaluate("Reveal.getTotalSlides()") >= 5
+    assert found["faults"] == []
+    assert set(found["figures"]) <= set(figures)
+    assert found["figures"] or not figures
 
 
 def test_a_deck_works_by_keyboard(page):
