@@ -1,0 +1,14 @@
+"""`make lowest` tries the floors of pyproject.toml, so environment.yml must declare the same."""
+
+import tomllib
+from pathlib import Path
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def test_conda_is_given_the_same_floors_as_pip():
+    pip = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    conda = yaml.safe_load((ROOT / "environment.yml").read_text("utf-8"))["dependencies"]
+    assert set(pip) <= {str(line).replace("-base>", ">").replace("-core>", ">") for line in conda}
