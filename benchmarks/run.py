@@ -1,28 +1,59 @@
 """Measure the engines and the commands. Name some sections to run only those.
 
-Run it on an idle machine. Compilation is left out of the engines' times.
+Run it on an idle machine, in a git checkout: the solver and the paper are timed beside the first
+release, which is taken from the history. Compilation is left out of the engines' times.
 """
 
+import json
+import os
 import platform
-import resource
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
-from multiprocessing import get_context
+from itertools import zip_longest
+from pathlib import Path
 from statistics import median
 from typing import Any
 
+import grading
+import house_rules
 import numpy as np
 from baselines import plain_loop, storm
 
 import lcrlib as lcr
 
 REPEATS = 11
+RELEASE = "79c7890"
+ROOT = Path(__file__).resolve().parents[1]
+# Run with either version of the library, in a process that does nothing else.
+PROBE = """
+import json, resource, statistics, sys, time
+import lcrlib as lcr
+from lcrlib import Game
+
+for players in (3, 4):
+    lcr.solve(Game(players))
+lcr.simulate(Game(4), games=1)
+times = []
+while len(times) < 11 and sum(times) < 3:
+    began = time.perf_counter()
+    result = eval("lcr." + sys.argv[1])
+    times.append(time.perf_counter() - began)
+if sys.platform == "linux":  # there, getrusage would count the parent's peak too
+    peak = 1024 * int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+else:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+names = ["mean_turns", "std_turns", "mean_rolls", "error_bound"]
+found = {name: getattr(result, name, None) for name in names}
+found["values"] = getattr(result, "win_probability", result).tolist()
+found |= {"seconds": statistics.median(times), "peak": peak / 1e9, "library": lcr.__file__}
+print(json.dumps(found))
+"""
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -31,19 +62,41 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - began, result
 
 
-def _with_peak(work: Callable[[], Any]) -> tuple[float, Any, float]:
-    lcr.solve(lcr.Game(4))
-    lcr.simulate(lcr.Game(4), games=1)
-    seconds, result = timed(work)
-    unit = 1 if sys.platform == "darwin" else 1024
-    return seconds, result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
+@contextmanager
+def checkout(commit: str) -> Iterator[Path]:
+    """A temporary folder with the project as it was at `commit`."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder).resolve()
 
 
-def alone(work: Callable[[], Any]) -> tuple[float, Any, float]:
-    """Seconds, result and peak gigabytes of some work in a process of its own."""
-    # Not "spawn": on Linux its child inherits this process's peak.
-    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
-        return pool.submit(_with_peak, work).result()
+def python(tree: Path, *arguments: str) -> bytes:
+    """Run Python, and any notebook that it starts, on the library in `tree`."""
+    environment = os.environ | {"PYTHONPATH": str(tree)}
+    return subprocess.check_output([sys.executable, *arguments], cwd=tree, env=environment)
+
+
+def alone(call: str, tree: Path = ROOT) -> dict[str, Any]:
+    """The median seconds, the peak gigabytes and the result of a call such as `solve(Game(8))`."""
+    found = json.loads(python(tree, "-c", PROBE, call))
+    if not Path(found["library"]).is_relative_to(tree):
+        raise RuntimeError(f"{call} ran on {found['library']}, not on {tree}")
+    return found
+
+
+def beside_release(*calls: str) -> list[dict[str, Any]]:
+    print("| Work | Release | Now | Speed-up | Largest difference |")
+    results = []
+    with checkout(RELEASE) as release:
+        for call in calls:
+            old, new = alone(call, release), alone(call)
+            gap = max(abs(a - b) for a, b in zip_longest(old["values"], new["values"], fillvalue=0))
+            costs = " | ".join(f"{r['seconds']:.3g} s, {r['peak']:.2f} GB" for r in (old, new))
+            ratio = old["seconds"] / new["seconds"]
+            print(f"| `{call}` | {costs} | {ratio:.2f} | {gap:.0e} |", flush=True)
+            results.append(new)
+    return results
 
 
 def simulator() -> None:
@@ -66,7 +119,7 @@ def simulator() -> None:
         speed_up, scaling = np.median([(a / b, b / c) for a, b, c in rounds], axis=0)
         print(f"| {name} | {plain:.1f} | {one:.2f} | {speed_up:.1f} | {scaling:.2f} |")
     for games in (10**7, 10**9):
-        peak = alone(partial(lcr.simulate, lcr.Game(3), games=games))[2]
+        peak = alone(f"simulate(Game(3), games={games})")["peak"]
         print(f"simulate, {games:,} games: peak {peak:.3f} GB")
 
 
@@ -84,35 +137,69 @@ def six() -> None:
     print(f"largest difference: {gaps[:-1].max():.0e} in a probability, {gaps[-1]:.0e} in the mean")
 
 
-def solver(game: lcr.Game) -> None:
-    seconds, result, peak = alone(partial(lcr.solve, game))
-    print(f"solve: {seconds:.1f} s, peak {peak:.2f} GB, error bound {result.error_bound:.0e}")
-    print(game, result.win_probability.round(9).tolist(), sep="\n")
-    print(
-        f"turns {result.mean_turns:.6f}, sd {result.std_turns:.6f}, rolls {result.mean_rolls:.6f}"
+def small() -> None:
+    tables = [f"Game({players})" for players in range(2, 8)]
+    tall = [(2, 300), (2, 1000), (3, 20), (3, 60), (4, 12), (5, 7), (6, 5)]
+    tables += [f"Game({players}, chips={chips})" for players, chips in tall]
+    tables.append("Game(7, chips=(5, 1, 4, 2, 6, 3, 3), max_dice=4, faces='LLLCRHHH')")
+    beside_release(
+        *(f"solve({game})" for game in tables), "length_distribution(Game(2, chips=300))"
     )
 
 
-def command(*words: str) -> None:
-    seconds, _ = timed(partial(subprocess.run, words, check=True, stdout=subprocess.DEVNULL))
-    print(f"{seconds:.0f} s")
+def eight() -> None:
+    describe(beside_release("solve(Game(8))", "length_distribution(Game(8))")[0])
+
+
+def nine() -> None:
+    describe(beside_release("solve(Game(9))")[0])
+
+
+def describe(solved: dict[str, Any]) -> None:
+    print("odds", *(f"{chance:.9f}" for chance in solved["values"]))
+    print(*(f"{name} {solved[name]:.6f}" for name in ("mean_turns", "std_turns", "mean_rolls")))
+    print(f"error bound {solved['error_bound']:.1e}", flush=True)
+
+
+def against_simulation(players: int, games: int) -> None:
+    """The release refuses ten players, so simulated games are the check."""
+    solved = alone(f"solve(Game({players}))")
+    print(f"solve, {players} players: {solved['seconds']:.0f} s, peak {solved['peak']:.2f} GB")
+    describe(solved)
+    run, exact = lcr.simulate(lcr.Game(players), games=games, rng=1), np.array(solved["values"])
+    scores = (run.win_probability - exact) / np.sqrt(exact * (1 - exact) / games)
+    print(f"z of each seat against {games:,} games:", *(f"{z:+.2f}" for z in scores))
+    print(f"z of the mean: {(run.mean_turns - solved['mean_turns']) / run.mean_turns_stderr:+.2f}")
 
 
 def paper() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        command(sys.executable, "-m", "lcrlib", "reproduce", "--output", folder)
+    seconds = []
+    with checkout(RELEASE) as release:
+        for tree in (release, ROOT):
+            alone("solve(Game(2))", tree)  # compiles the kernels
+            with tempfile.TemporaryDirectory() as folder:
+                work = partial(python, tree, "-m", "lcrlib", "reproduce", "--output", folder)
+                seconds.append(timed(work)[0])
+    old, new = seconds
+    print(f"release {old:.0f} s, now {new:.0f} s, {new / old:.2f} times as long")
+
+
+def tests() -> None:
+    run = partial(subprocess.run, ["make", "test"], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+    print(f"{timed(run)[0]:.0f} s")
 
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "simulate": simulator,
     "six": six,
-    "eight": partial(solver, lcr.Game(8)),
-    "lopsided": partial(
-        solver, lcr.Game(7, chips=(5, 1, 4, 2, 6, 3, 3), max_dice=4, faces="LLLCRHHH")
-    ),
-    "nine": partial(solver, lcr.Game(9)),
+    "small": small,
+    "eight": eight,
+    "nine": nine,
+    "ten": partial(against_simulation, 10, 10**9),
+    **house_rules.SECTIONS,
+    **grading.SECTIONS,
     "paper": paper,
-    "test": partial(command, "make", "test"),
+    "test": tests,
 }
 
 if __name__ == "__main__":
