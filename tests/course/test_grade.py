@@ -73,7 +73,7 @@ def course(tmp_path_factory):
             "# Parameters": "players, chips, faces = 2, 1, 'CH'",
             "states =": "states = 1 / 0",
             "rolls =": "open('litter.txt', 'w').close()\nrolls = 4**max_dice",
-            'check("1.4"': "",
+            'check("1.4"': "exit()",
             "### BEGIN SOLUTION\n\nA roll": "<script>alert(1)</script> It was over already.",
         },
     )

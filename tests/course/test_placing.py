@@ -66,6 +66,8 @@ def zipped(files):
         ("week 1/李明/final.ipynb", "ann", "li"),
         ("Gil_Gamma_Delta set1.ipynb", "gil", "gil delta"),
         ("Ann Alpha-000002/1_counting_and_dice.ipynb", "ann", "other ann"),
+        ("Beta, Bob-000003/zetazed_80_900_hw.ipynb", "ann", "bob"),
+        ("STAT 1003/Gil Gamma/hw_2026_10_01.ipynb", "ann", "gil"),
         ("1003.ipynb", "ann", "bob"),
         ("Untitled (3).ipynb", "jose", "jose"),
         ("bob.ipynb", "bob", "bob"),

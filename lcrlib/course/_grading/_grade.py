@@ -83,14 +83,18 @@ def _score(marked: Marked) -> tuple[float, int]:
 
 def _remarks(job: _Job, register: Register) -> list[str]:
     """Signs that a notebook is not the one that was dealt to its sender."""
-    game, name = job.submission.game, job.submission.prepared_for
+    game, name, remarks = job.submission.game, job.submission.prepared_for, []
     if game != job.handout.game:
         other = register.by_game.get(game) if game else None
         whose = f"holds the game of another student, {other}" if other else "has a changed game"
-        return [f"it {whose}, and was marked on the game that was dealt"]
-    if name and name != job.handout.name:
-        return [f"it says that it was prepared for {name}"]
-    return []
+        remarks.append(f"it {whose}, and was marked on the game that was dealt")
+    elif name and name != job.handout.name:
+        remarks.append(f"it says that it was prepared for {name}")
+    if alias := register.alias(job.submission, job.handout):
+        remarks.append(f"it was sent under the name {alias}")
+    if any(cell.is_code and "course._" in cell.source for cell in job.submission.cells):
+        remarks.append("its code reaches into the checker's own modules")
+    return remarks
 
 
 def _result(
@@ -124,10 +128,10 @@ def _result(
         if said:
             result.notes.append(f"Set {name[0]}: {'; '.join(said)}.")
     for submission, owner, why_not, _ in files:
-        is_needed = submission.fault != "is not a notebook" or len(result.marked) < len(sets)
+        is_extra = submission.fault in ("", "is not a notebook")
         if not owner:
             result.notes.append(f"Not placed: {submission.path} {why_not}.")
-        elif is_needed:
+        elif not is_extra or len(result.marked) < len(sets):
             result.notes.append(f"Not marked: {submission.path} {why_not}.")
     return result
 

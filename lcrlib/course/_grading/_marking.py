@@ -107,9 +107,9 @@ def _notes(outcome: Outcome) -> list[str]:
         return f"in {number}" if number else "above the first problem"
 
     notes = [f"a cell {place(n)} {what}, and was left out" for n, what in outcome.stopped]
-    notes += [
-        f"a cell {place(n)} failed ({e.partition(':')[0]})" for n, e in outcome.errors.items()
-    ]
+    for number, error in outcome.errors.items():
+        if number not in dict(outcome.stopped):  # there, the check fails for want of the cell
+            notes.append(f"a cell {place(number)} failed ({error.partition(':')[0]})")
     if not outcome.finished:
         notes.append("it never ran to its end, so later problems earned nothing")
     return notes

@@ -23,7 +23,7 @@ _SYSTEMS = [
     r"(?P<name>.*?)_(?P<serial>\d+)_assignsubmission_.*",  # Moodle
     r"(?P<serial>\d+)-\d+ - (?P<name>.+?) - .*",  # Brightspace
     r".*_(?P<login>[^_]+)_attempt_\d{4}-.*",  # Blackboard
-    r"(?P<name>[^_ ]*)_(?:LATE_|late_)?(?P<serial>\d+)_\d+_.+",  # Canvas
+    r"(?P<name>[^_ ]*)_(?:LATE_|late_)?(?!20\d\d_[01]\d_)(?P<serial>\d+)_\d+_.+",  # Canvas; no date
     r"submission_(?P<serial>\d+)",  # Gradescope
 ]
 _ANONYMOUS = {"", "participant", "anonymous", "late"}
@@ -95,12 +95,12 @@ class Register:
         found = (self._by_id.get("".join(_words(known)), set()) for known in ids)
         return min(filter(None, found), key=len, default=set())
 
-    def _in_text(self, text: str) -> set[Handout]:
+    def _in_text(self, text: str, by_id: bool = True) -> set[Handout]:
         """Those whom a text names in full, or by a folder or an ID."""
         words = _words(text)[:40]
         spans = [(a, b) for a in range(len(words)) for b in range(a + 1, len(words) + 1)]
         found: set[Handout] = set()
-        for index in (self._by_folder, self._by_name, self._by_id):
+        for index in (self._by_folder, self._by_name, self._by_id if by_id else {}):
             hits = [(a, b) for a, b in spans if "".join(words[a:b]) in index]
             if index is self._by_id:  # a short number may be anything
                 hits = [(a, b) for a, b in hits if len("".join(words[a:b])) > 3]
@@ -133,8 +133,10 @@ class Register:
 
     def _from_path(self, path: str, inside: set[Handout]) -> set[Handout]:
         path = re.sub("|".join([*PROBLEM_SETS, r"\.ipynb"]), " ", path)
-        if named := next(filter(None, map(self._in_text, path.split("/"))), None):
-            return named
+        parts = path.split("/")  # names come before IDs, since a course has a number too
+        named = [part for part in parts if self._in_text(part, by_id=False)] + parts[::-1]
+        if found := next(filter(None, map(self._in_text, named)), None):
+            return found
         if any(_resembles(path, each) for each in inside):
             return inside
         words = {word for word in _words(path) if word.isalpha() and len(word) > 2}
@@ -142,6 +144,11 @@ class Register:
 
     def place(self, submission: Submission) -> Placed:
         inside, senders = self._inside(submission), _senders(submission)
+        for part in submission.path.split("/"):  # the instructor may have filed it by hand
+            if any(re.fullmatch(system, part) for system in _SYSTEMS):
+                break
+            if len(filed := self._by_folder.get("".join(_words(part)), set())) == 1:
+                return Placed(submission, *filed)
         if len(senders) > 1:
             group = {each for sender in senders for each in self._from_sender(sender, set())}
             return Placed(submission, None, "was handed in by a group", self._listed(group))
@@ -161,6 +168,12 @@ class Register:
             why = f"was dealt to {listed}, but came under another name"
             return Placed(submission, None, why, suspects)
         return Placed(submission, None, "has neither the name nor the game of anyone in the class")
+
+    def alias(self, submission: Submission, owner: Handout) -> str | None:
+        """The sender's name, if it is not plainly the one on the roster."""
+        names = (sender.name for sender in _senders(submission))
+        known = _spellings(owner.name) | _ANONYMOUS
+        return next((name for name in names if "".join(_words(name)) not in known), None)
 
     def _listed(self, some: set[Handout]) -> tuple[Handout, ...]:
         return tuple(sorted(some, key=lambda each: each.folder))

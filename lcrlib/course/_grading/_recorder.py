@@ -1,6 +1,7 @@
 """The marker's side of a student's kernel. It writes answers down, and judges none."""
 
 import json
+import sys
 import warnings
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ class Recorder:
         self._start = notebook.start
         vars(notebook)["start"] = self.start
         vars(course)["checker"] = lambda *arguments, **options: self.check
-        namespace.update(dealt, check=self.check)
+        # IPython's own exit() would end the kernel some cells later.
+        namespace.update(dealt, check=self.check, exit=sys.exit, quit=sys.exit)
         warnings.simplefilter("ignore")
 
     def start(self, name: str, namespace: Any, **options: Any) -> notebook.Run:
