@@ -148,7 +148,7 @@ class Register:
             if any(re.fullmatch(system, part) for system in _SYSTEMS):
                 break
             if len(filed := self._by_folder.get("".join(_words(part)), set())) == 1:
-                return Placed(submission, *filed)
+                return Placed(submission, next(iter(filed)))
         if len(senders) > 1:
             group = {each for sender in senders for each in self._from_sender(sender, set())}
             return Placed(submission, None, "was handed in by a group", self._listed(group))
