@@ -7,7 +7,7 @@ from lcrlib._exact._general import graph_seconds
 from lcrlib._exact._graphs import Extent, extent
 from lcrlib._exact._ordinary import ordinary_seconds
 from lcrlib._exact._positions import odds_at
-from lcrlib._exact._solve import expected_chips, solve
+from lcrlib._exact._solve import expected_chips, length_distribution, solve
 from lcrlib._house import OUT
 from lcrlib._limits import free_memory
 from lcrlib._results import RationalSolution, Simulation, Solution, seat_index
@@ -116,6 +116,21 @@ def percentile(lengths: pd.Series, level: float) -> int:
     """
     over = lengths.cumsum() / lengths.sum()
     return int(over.index[over >= level / 100 - 1e-12][0])
+
+
+def lengths(result: Solution | Simulation, *, games: int, seed: int) -> tuple[pd.Series, str]:
+    """The distribution of the length of `result`'s game, exact if that is quick, and its method.
+
+    Examples
+    --------
+    >>> lengths(simulate(Game(20), games=1000), games=1000, seed=1)[1]
+    'simulated, 1,000 games'
+    """
+    if not isinstance(result, Simulation):
+        if solve_seconds(result.game, result.start) <= 2:
+            return length_distribution(result.game, start=result.start), "exact"
+        result = simulate(result.game, start=result.start, games=games, rng=seed)
+    return (result.length_counts / result.games).rename("probability"), method(result)
 
 
 def wave(

@@ -3,6 +3,7 @@
 from lcrlib._analysis import (
     beats,
     best_and_worst,
+    lengths,
     live_odds,
     method,
     odds,
@@ -14,7 +15,6 @@ from lcrlib._analysis import (
 from lcrlib._simulation._play import simulate_chips
 from lcrlib._typed import ParameterError
 from lcrlib.notebook._display import dollars, marked, say, seat_list, show, verdict
-from lcrlib.notebook._lengths import lengths
 from lcrlib.notebook._run import Run, start
 
 __all__ = [

@@ -61,9 +61,11 @@ class Guard(ast.NodeTransformer):
 
     @classmethod
     def of(cls, namespace: dict[str, Any]) -> "Guard | None":
-        """The guard of the kernel whose globals these are."""
+        """The guard of the kernel whose globals these are, if its cells are kept in a history."""
         shell = get_ipython()
         if shell is None or shell.user_ns is not namespace:
+            return None
+        if not _calls_start(ast.parse(namespace["In"][-1])):  # as under nbval or %run
             return None
         guard = next((each for each in shell.ast_transformers if isinstance(each, cls)), None)
         if guard is None:

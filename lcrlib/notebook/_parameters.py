@@ -71,13 +71,13 @@ _KINDS: dict[str, _Reader] = {
 }
 
 
-def settings_of(namespace: Mapping[str, Any]) -> Settings:
+def settings_of(namespace: Mapping[str, Any], limits: Limits) -> Settings:
     """The parameters in a plain dictionary, or in globals that no kernel keeps a history of."""
     kinds = namespace.get("__annotations__", {})
     return {
         name: Setting(getattr(kinds.get(name), "__name__", ""))
         for name in namespace
-        if name in COMMON or name in kinds or "__builtins__" not in namespace
+        if name in COMMON.keys() | kinds.keys() | limits.keys() or "__builtins__" not in namespace
     }
 
 

@@ -61,7 +61,7 @@ class Run:
             if guard:
                 settings = declared(guard.history(), guard.settings, COMMON)
             else:
-                settings = settings_of(namespace)
+                settings = settings_of(namespace, limits or {})
             values = read_values(settings, namespace, limits or {})
             self._rules, self.game, self.position = table_from(values)
             asked = {name: values[name] for name in values if name not in ("output_dir", "force")}

@@ -132,3 +132,7 @@ def test_commas_mean_what_was_typed(cells):
     typed = PARAMETERS.replace("100", "1,000,000").replace("chips: int = 2", "chips: int = 4,1,2")
     assert cells(typed, START, "games, game.stacks") == "(1000000, (4, 1, 2))"
     assert "got '2,3'" in cells(PARAMETERS.replace("3", "2,3"), START)
+
+
+def test_a_runner_that_keeps_no_history_still_gets_its_game(cells):
+    assert cells(PARAMETERS, START, "game.stacks, laps", history=False) == "((2, 2, 2), 2)"
