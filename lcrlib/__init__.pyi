@@ -8,14 +8,14 @@ from ._exact._solve import expected_chips as expected_chips
 from ._exact._solve import length_distribution as length_distribution
 from ._exact._solve import solve as solve
 from ._limits import TooLargeError as TooLargeError
+from ._moves import roll_outcomes as roll_outcomes
+from ._moves import transitions as transitions
 from ._protocol import Rules as Rules
 from ._results import RationalSolution as RationalSolution
 from ._results import Simulation as Simulation
 from ._results import Solution as Solution
 from ._rules import Game as Game
 from ._rules import State as State
-from ._rules import roll_outcomes as roll_outcomes
-from ._rules import transitions as transitions
 from ._simulation._play import play as play
 from ._simulation._records import record_games as record_games
 from ._simulation._simulate import simulate as simulate

@@ -10,8 +10,9 @@ from lcrlib._exact._positions import odds_at
 from lcrlib._exact._solve import expected_chips, length_distribution, solve
 from lcrlib._house import OUT
 from lcrlib._limits import free_memory
+from lcrlib._moves import Table
 from lcrlib._results import RationalSolution, Simulation, Solution, seat_index
-from lcrlib._rules import Game, State, Table, first_state, house_rules
+from lcrlib._rules import Game, State, first_state, house_rules
 from lcrlib._simulation._play import simulate_chips
 from lcrlib._simulation._simulate import simulate
 

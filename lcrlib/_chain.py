@@ -13,17 +13,9 @@ from scipy.sparse.linalg import splu
 from lcrlib._exact._graphs import count_views, listed_graph
 from lcrlib._house import PLAYING
 from lcrlib._limits import TooLargeError, refusal, require_memory
+from lcrlib._moves import next_states, roll_table, transitions
 from lcrlib._protocol import Rules
-from lcrlib._rules import (
-    Game,
-    Opening,
-    State,
-    first_state,
-    house_rules,
-    next_states,
-    roll_table,
-    transitions,
-)
+from lcrlib._rules import Game, Opening, State, first_state, house_rules
 from lcrlib._states import count_states, enumerate_states, layer_size, rank, rank_terms
 from lcrlib._support._progress import progress
 

@@ -210,7 +210,9 @@ def _too_long(reason: str) -> TooLargeError:
 
 def general_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
     state, turns = first_state(game, start), whole("turns", turns, 1, MAX_TURNS)
-    require_memory("expected_chips", turns * game.players, 16 * turns * game.players)
+    require_memory(
+        "expected_chips", turns * game.players, 16 * turns * game.players, "Ask for fewer turns."
+    )
     rows = np.tile(np.array(state.chips, float), (turns, 1))
     if state.winner is None and turns > 1:
         graph, _, chips = view_graph(game, view_rows([state]), "expected_chips")

@@ -13,17 +13,9 @@ from scipy.sparse.csgraph import breadth_first_order
 from lcrlib import _house
 from lcrlib._house import OPENING, PLAYING, VACANT
 from lcrlib._limits import TooLargeError, require_memory
+from lcrlib._moves import roll_table, rule_pair
 from lcrlib._protocol import Rules, first_of, name_of, never_ends, step_of, winner_of
-from lcrlib._rules import (
-    Game,
-    Opening,
-    State,
-    house_rules,
-    passes_of,
-    roll_table,
-    rule_pair,
-    seats_in,
-)
+from lcrlib._rules import Game, Opening, State, house_rules, passes_of, seats_in
 from lcrlib._support._progress import progress
 
 MAX_VIEWS = 15_000_000  # for a Game

@@ -20,7 +20,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy import uint64
 
-from lcrlib._rules import Game, roll_table
+from lcrlib._moves import roll_table
+from lcrlib._rules import Game
 from lcrlib._states import layer_size, rank_terms
 from lcrlib._support._jit import kernel
 

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from lcrlib._rules import Game, State, after_roll, faces_at, roll_table, unchecked_state, view_of
+from lcrlib._moves import after_roll, faces_at, roll_table
+from lcrlib._rules import Game, State, unchecked_state, view_of
 
 _NEGLIGIBLE = 1e-30  # a table that is less likely is not followed
 

@@ -12,8 +12,9 @@ from lcrlib._exact._opening import opening_dice
 from lcrlib._exact._stepping import play_turns, stepping_bytes
 from lcrlib._exact._table import Table, table_for
 from lcrlib._limits import MAX_TURNS, free_memory, require_memory, whole
+from lcrlib._moves import faces_at
 from lcrlib._results import Solution, by_seat, seat_index
-from lcrlib._rules import Game, State, faces_at, first_state
+from lcrlib._rules import Game, State, first_state
 from lcrlib._states import layer_size, states_up_to
 from lcrlib._support._progress import progress
 

@@ -6,8 +6,9 @@ from fractions import Fraction
 from flint import fmpq, fmpq_mat
 
 from lcrlib._limits import refusal
+from lcrlib._moves import transitions
 from lcrlib._results import RationalSolution, by_seat
-from lcrlib._rules import Game, Opening, State, check_box_rules, first_state, transitions, view_of
+from lcrlib._rules import Game, Opening, State, check_box_rules, first_state, view_of
 from lcrlib._states import layer, states_up_to
 from lcrlib._support._progress import progress
 
@@ -121,7 +122,7 @@ def solve_rational(game: Game, *, start: State | None = None) -> RationalSolutio
             solver.add(target, chance, turn_number=2)
     else:
         solver.add(state, Fraction(1), turn_number=1)
-    with progress("Solving in fractions", top) as advance:
+    with progress("Solving in fractions", None) as advance:
         for total in range(top, 1, -1):
             solver.solve_layer(total)
             advance(1)

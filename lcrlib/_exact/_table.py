@@ -8,7 +8,8 @@ import numpy as np
 
 from lcrlib._exact import _layers
 from lcrlib._limits import cores
-from lcrlib._rules import Game, State, next_states
+from lcrlib._moves import next_states
+from lcrlib._rules import Game, State
 from lcrlib._states import layer_size
 
 _PART = 2**21  # views times throws: less is not worth handing to a thread

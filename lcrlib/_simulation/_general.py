@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcrlib import _house
+from lcrlib._moves import Table, rule_pair
 from lcrlib._protocol import Rules, Step, brief, look_ahead, step_of, winner_of
-from lcrlib._rules import Game, Opening, State, Table, rule_pair
+from lcrlib._rules import Game, Opening, State
 
 # Changing either changes which games a seed gives.
 _NOISE = 2**17  # random bytes drawn at a time

@@ -8,8 +8,9 @@ import pandas as pd
 
 from lcrlib._house import OUT
 from lcrlib._limits import MAX_TURNS, require_memory, whole
+from lcrlib._moves import Table, faces_at
 from lcrlib._results import seat_index
-from lcrlib._rules import Game, State, Table, faces_at, first_state, house_rules
+from lcrlib._rules import Game, State, first_state, house_rules
 from lcrlib._simulation._general import play_records
 from lcrlib._simulation._simulate import rough_turns, seed_from
 from lcrlib._support._progress import progress
@@ -54,7 +55,7 @@ def play(game: Game, *, rng: Any = None, start: State | None = None) -> pd.DataF
     table, faces = Table(game, state), faces_at(game, state)
     rows: list[tuple] = []
     moves: list[tuple] = []
-    with progress("Playing", sum(state.chips)) as advance:
+    with progress("Playing", None) as advance:
         while table.winner is None:
             seat, roll = table.seat, ""
             if dice := min(table.chips[seat - 1], game.max_dice):
@@ -64,7 +65,7 @@ def play(game: Game, *, rng: Any = None, start: State | None = None) -> pd.DataF
             table.play(*map(roll.count, "LCR"))
             if roll:
                 moves += [(len(rows), place, table.chips[place] - had) for place, had in before]
-                advance(roll.count("C"))
+                advance(1)
             rows.append((seat, roll, table.seat, table.passes[seat - 1] == OUT))
             faces = game.faces
 

@@ -23,6 +23,7 @@ from lcrlib.course._install import install_cell
 from lcrlib.course._problems import PROBLEM_SETS, answers
 from lcrlib.course._roster import Student
 from lcrlib.course._table import inert, sheet_bytes
+from lcrlib.notebook._display import code_span
 
 SOLUTION = re.compile(r"^([ \t]*)### BEGIN SOLUTION$.*?^[ \t]*### END SOLUTION$", re.M | re.S)
 _LOCAL_LINK = re.compile(r"\[([^]]+)\]\((?!https?:)[^)\s]+\.(?:ipynb|md)\)")
@@ -73,12 +74,6 @@ def folder_name(student: Student) -> str:
     kept = (c if unicodedata.category(c)[0] in "LMN" else " " for c in student.name)
     name = "_".join("".join(kept).split())[:40] or "student"
     return f"{name}-{sha256(student.identity.encode()).hexdigest()[:6]}"
-
-
-def _literal(text: str) -> str:
-    """Text as a Markdown code span, where neither HTML nor mathematics is interpreted."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}"
 
 
 def _without_solutions(cell: NotebookNode) -> str:
@@ -160,7 +155,7 @@ def assign(
     notes: list[str] = []
     dealt = deal(students or [Student("")], seed, notes)
     folders = {student: folder_name(student) if students else COMMON for student in dealt}
-    owners = {s: f"Prepared for {_literal(s.name)}" if students else "" for s in dealt}
+    owners = {s: f"Prepared for {code_span(s.name)}" if students else "" for s in dealt}
     files, rows = {}, []
     with progress("Writing problem sets", len(dealt)) as advance:
         for student, drawn in dealt.items():

@@ -21,13 +21,16 @@ def say(text: str) -> None:
     display({"text/markdown": text, "text/plain": text.replace(_DOLLAR, "$")}, raw=True)
 
 
+def code_span(text: str) -> str:
+    """Text as a Markdown code span, where neither HTML nor mathematics is interpreted."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}"
+
+
 def literal(value: object) -> str:
     """Write a parameter's value so that Markdown shows it as it is."""
     text = " ".join(str(value).split())
-    if re.fullmatch(r"[\w\s.,+\[\]-]*", text) and "_" not in text:
-        return text
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence} {text} {fence}"
+    return text if re.fullmatch(r"[A-Za-z0-9 .,+\[\]-]*", text) else code_span(text)
 
 
 def dollars(amount: float) -> str:

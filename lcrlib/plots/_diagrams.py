@@ -10,17 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch
 
 from lcrlib._limits import whole
-from lcrlib._rules import (
-    Game,
-    State,
-    Table,
-    check_state,
-    faces_at,
-    first_state,
-    roll_outcomes,
-    seats_in,
-    transitions,
-)
+from lcrlib._moves import Table, faces_at, roll_outcomes, transitions
+from lcrlib._rules import Game, State, check_state, first_state, seats_in
 from lcrlib.plots._style import BLUE, GREY, RED, axes
 
 _MAX_DRAWN_SEATS = 6  # in the small tables of `outcomes`; larger states are written out

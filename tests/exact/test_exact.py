@@ -19,7 +19,8 @@ import lcrlib as lcr
 from lcrlib import Game, State, _limits
 from lcrlib._exact import _ordinary, _stepping, _table
 from lcrlib._exact._opening import opening_dice
-from lcrlib._rules import first_state, next_states
+from lcrlib._moves import next_states
+from lcrlib._rules import first_state
 from lcrlib._states import layer_size
 from lcrlib.notebook import percentile
 

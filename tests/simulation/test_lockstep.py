@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from lcrlib._rules import roll_table
+from lcrlib._moves import roll_table
 from lcrlib._simulation import _lockstep
 
 
