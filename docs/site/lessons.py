@@ -38,7 +38,7 @@ def has_slides(notebook: NotebookNode) -> bool:
 
 
 def _without_bookkeeping(notebook: NotebookNode) -> NotebookNode:
-    """A copy with no digests or widgets, and with myst-nb's tags on the code that teaches nothing."""
+    """A copy with no digests or widgets, and myst-nb's tags on the code that teaches nothing."""
     notebook = deepcopy(notebook)
     notebook.metadata.pop("widgets", None)
     section = ""
