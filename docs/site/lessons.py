@@ -10,10 +10,6 @@ from conf import MATHJAX, REVEAL
 from nbconvert import SlidesExporter
 from nbformat import NotebookNode
 
-_WIDGET = "application/vnd.jupyter.widget-view+json"
-_NO_KERNEL = nbformat.v4.new_output(
-    "display_data", {"text/markdown": "*The controls appear here when you run the notebook.*"}
-)
 _DECKS = SlidesExporter(
     template_name="deck",
     extra_template_basedirs=[str(Path(__file__).parent / "templates")],
@@ -40,14 +36,13 @@ def has_slides(notebook: NotebookNode) -> bool:
 def _without_bookkeeping(notebook: NotebookNode) -> NotebookNode:
     """A copy with no digests or widgets, and myst-nb's tags on the code that teaches nothing."""
     notebook = deepcopy(notebook)
-    notebook.metadata.pop("widgets", None)
+    notebook.metadata.pop("widgets", None)  # or myst-nb loads scripts to draw them
     section = ""
     for cell in notebook.cells:
         tags = cell.metadata.setdefault("tags", [])
         if cell.cell_type != "code":
             section = [section, *re.findall("^## (.*)", cell.source, re.MULTILINE)][-1]
             continue
-        cell.outputs = [_NO_KERNEL if _WIDGET in o.get("data", {}) else o for o in cell.outputs]
         only_words = re.match(r"(if .*\n +)?nb\.say\(", cell.source)
         if "setup" in tags and "run.finish(" in cell.source:
             tags.append("remove-cell")
