@@ -34,7 +34,7 @@ bench: $(READY)  ## the measurements of docs/performance.md; ONLY="six eight" pi
 course: $(READY)  ## refresh the stored outputs of the lecture and the problem sets
 	$(BIN)/python -m lcrlib._support._execute notebooks/09_lecture.ipynb notebooks/exercises/*.ipynb
 
-lowest: $(READY)  ## the quick reproduce and assign on the lowest declared versions; needs Python 3.11 or 3.12
+lowest: $(READY)  ## the quick reproduce, assign and grade on the lowest declared versions; needs Python 3.11 or 3.12
 	$(BIN)/python .ci/environments.py lowest $(PYTHON)
 
 hosted: $(READY)  ## install beside Colab's versions, replacing none, and run the notebooks there

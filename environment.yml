@@ -8,10 +8,13 @@ dependencies:
   - python>=3.11
   - charset-normalizer>=3.4
   - ipykernel>=6.17
+  - ipython>=7.34
   - ipywidgets>=7.7
   - jinja2>=3.1
+  - jupyter_client>=7.4.9
   - jupyterlab>=4.2
   - lazy-loader>=0.4
+  - llvmlite>=0.44
   - matplotlib-base>=3.10
   - nbclient>=0.10
   - nbconvert-core>=7.16
@@ -23,6 +26,7 @@ dependencies:
   - papermill>=2.6
   - psutil>=5.9
   - python-flint>=0.7
+  - pyyaml>=6.0.1
   - scipy>=1.15
   - tqdm>=4.66
   # For the tests

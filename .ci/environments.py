@@ -50,7 +50,7 @@ class Environment:
 
 
 def lowest(environment: Environment) -> None:
-    """Run the quick reproduce and `assign` with every dependency at its declared floor."""
+    """Run the quick reproduce, `assign` and `grade` with every dependency at its declared floor."""
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     floors = [
         f"{requirement.name}=={bound.version}"
@@ -65,6 +65,8 @@ def lowest(environment: Environment) -> None:
     print("Installed", *floors, flush=True)
     (environment.folder / "roster.csv").write_text("name,id\nZoë A,1\nRené B,2\n", "cp1252")
     environment.run("lcrlib", "assign", "--roster", "roster.csv", "--output", "handouts")
+    marking = "handouts/keys", "--handouts", "handouts", "--output", "marks", "--set", "1"
+    environment.run("lcrlib", "grade", *marking)
     environment.run("lcrlib", "reproduce", "--games", str(GAMES), "--output", "results")
 
 

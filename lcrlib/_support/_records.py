@@ -56,12 +56,12 @@ def _written(folder: Path) -> Iterator[tuple[str, str | None]]:
 
 def refuse_foreign(folder: Path, names: Iterable[str], how_to_force: str) -> None:
     """Refuse to go on if one of these files exists, and is not as lcrlib wrote it."""
-    written = set(_written(folder))
+    present = {name: folder / name for name in names if (folder / name).exists()}
+    written = set(_written(folder)) if present else set()
     foreign = [
         name
-        for name in names
-        if (path := folder / name).exists()
-        and (name, None) not in written
+        for name, path in present.items()
+        if (name, None) not in written
         and (path.is_dir() or (name, fingerprint(path.read_bytes())) not in written)
     ]
     if foreign:

@@ -167,8 +167,7 @@ def test_every_page_reads_on_a_phone(site, page):
     for name in (name for name in names if name.parts[0] != "slides"):
         found = read(page, name.as_posix())
         assert found["faults"] == [], name
-        if not (ROOT / name).exists():  # a sheet that is written in HTML is laid out for paper
-            assert found["width"] <= PHONE["width"], name
+        assert found["width"] <= PHONE["width"], name
         formulas += found["formulas"]
         if name.stem in NOTEBOOKS:
             assert found["figures"] == descriptions(NOTEBOOKS[name.stem])

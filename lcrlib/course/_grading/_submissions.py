@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import yaml  # type: ignore[import-untyped]  # it comes with papermill
+import yaml
 
 from lcrlib._rules import Game
 from lcrlib.course._problems import PROBLEM_SETS
