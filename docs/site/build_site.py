@@ -2,13 +2,13 @@
 
 import argparse
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from hosting import Host
 from pages import HERE, stage
-from sphinx.cmd.build import build_main
 
 from lcrlib._support._files import check_folder, some_of, write_files
 
@@ -41,7 +41,9 @@ def build(output: Path, host: Host | None) -> None:
         # Sphinx reads source/, and whatever is already in html/ is served as it is.
         stage(source, html, host)
         options = ["--quiet", "--fail-on-warning", "--conf-dir", HERE, "--doctree-dir", cache]
-        if build_main([str(word) for word in (*options, source, html)]):
+        # In a process of its own, because autodoc alters the signatures of what it imports.
+        command = [sys.executable, "-m", "sphinx", *map(str, (*options, source, html))]
+        if subprocess.run(command).returncode:
             raise ValueError("Sphinx found the faults above, so nothing was written")
         shutil.rmtree(html / "_sources", ignore_errors=True)
         publish(files_in(html), output)

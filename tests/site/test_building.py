@@ -72,7 +72,6 @@ def test_a_build_replaces_only_the_last_build(tmp_path):
     assert left == {"index.html": "2", "mine.html": "mine"}
 
 
-@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # from Sphinx's extensions
 def test_a_warning_fails_the_build(tmp_path, monkeypatch):
     def stage(source, *_):
         source.mkdir()

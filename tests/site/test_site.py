@@ -34,7 +34,6 @@ NOTEBOOKS = {
 }
 LESSONS = [name for name, notebook in NOTEBOOKS.items() if "## The answer" in str(notebook)]
 expect = playwright.expect
-pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # Sphinx's extensions
 
 
 @pytest.fixture(scope="module")
