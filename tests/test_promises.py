@@ -17,15 +17,17 @@ import lcrlib as lcr
 from lcrlib import notebook as nb
 from lcrlib._cli import main
 
-RELEASED = ROOT / "tests/data/format_1"
+RELEASED, SECOND = ROOT / "tests/data/format_1", ROOT / "tests/data/format_2"
+each_release = pytest.mark.parametrize("release", [RELEASED, SECOND], ids=lambda path: path.name)
 
 
-def released(name):
-    return json.loads((RELEASED / f"{name}.json").read_bytes())
+def released(name, release=RELEASED):
+    return json.loads((release / f"{name}.json").read_bytes())
 
 
-def test_public_names_take_their_arguments():
-    for name, before in released("names").items():
+@each_release
+def test_public_names_take_their_arguments(release):
+    for name, before in released("names", release).items():
         found = pkgutil.resolve_name(name)
         if before is None:
             continue
@@ -38,13 +40,15 @@ def test_public_names_take_their_arguments():
         assert all(kind == "KEYWORD_ONLY" and default for _, kind, default in added), name
 
 
-def test_notebooks_keep_their_names_and_parameters():
-    for name, parameters in released("parameters").items():
+@each_release
+def test_notebooks_keep_their_names_and_parameters(release):
+    for name, parameters in released("parameters", release).items():
         assert set(parameters) <= set(papermill.inspect_notebook(str(NOTEBOOKS / name))), name
 
 
-def test_result_files_keep_their_columns():
-    for name, columns in released("columns").items():
+@each_release
+def test_result_files_keep_their_columns(release):
+    for name, columns in released("columns", release).items():
         assert list(pd.read_csv(ROOT / "figures" / name))[: len(columns)] == columns, name
 
 
@@ -58,6 +62,54 @@ def test_a_seed_keeps_its_result(name):
         assert getattr(result, quantity) == known[quantity]
     assert len(trace) == known["played"]
     assert [roll for roll in trace.roll if roll][-12:] == known["last_rolls"]
+
+
+@pytest.mark.parametrize("name", released("seed_7", SECOND))
+def test_a_seed_keeps_its_result_under_house_rules(name):
+    known = released("seed_7", SECOND)[name]
+    game, games = lcr.Game(**known["game"]), known["games"]
+    result, trace = lcr.simulate(game, games=games, rng=7), lcr.play(game, rng=7)
+    assert result.wins.tolist() == known["wins"]
+    for quantity in ("mean_turns", "var_turns", "mean_rolls"):
+        assert getattr(result, quantity) == known[quantity]
+    assert len(trace) == known["played"]
+    assert [roll for roll in trace.roll if roll][-12:] == known["last_rolls"]
+    assert trace[list(known["trace_sums"])].sum().to_dict() == known["trace_sums"]
+    assert lcr.record_games(game, games=games, rng=7).sum().to_dict() == known["record_sums"]
+    tables = nb.simulate_chips(game, turns=30, games=500, seed=7)
+    assert [table.iloc[-1].tolist()[:4] for table in tables] == known["chips"]
+
+
+def test_a_seed_keeps_its_result_under_a_rule_of_ones_own():
+    class FirstSix:
+        players = 2
+
+        def start(self):
+            return 1, False
+
+        def step(self, state):
+            return {(state[0], True): 1 / 6, (3 - state[0], False): 5 / 6}
+
+        def winner(self, state):
+            return state[0] if state[1] else None
+
+    known = released("first_six_seed_7", SECOND)
+    result = lcr.simulate(FirstSix(), games=known["games"], rng=7)
+    assert (result.wins.tolist(), result.mean_turns) == (known["wins"], known["mean_turns"])
+
+
+def test_pickled_house_rule_results_open_whole():
+    old = pickle.loads((SECOND / "results.pickle").read_bytes())
+    game, start = old["solve"].game, old["simulate"].start
+    assert repr(old["solve"]) == repr(lcr.solve(game))
+    assert repr(old["simulate"]) == repr(lcr.simulate(game, games=1000, rng=1, start=start))
+    assert old["transitions"] == lcr.transitions(game, start)
+    chain = lcr.build_chain(game)
+    assert old["build_chain"].states == chain.states
+    assert old["build_chain"].absorption_matrix() == approx(chain.absorption_matrix())
+    then, now = old["position_odds"], lcr.position_odds(game)
+    assert now.loc[then.index].to_numpy() == approx(then.to_numpy())
+    assert [type(error) for error in old["errors"]] == [lcr.TooLargeError, nb.ParameterError]
 
 
 def test_pickled_results_open_whole():
@@ -90,6 +142,23 @@ def test_a_copied_notebook_runs(name, given, words, tmp_path):
     _, shown = run_cells(RELEASED / f"notebooks/{name}.ipynb", **given, output_dir=tmp_path)
     assert words in "\n".join(shown)
     files = {file for file, maker in released("manifest")["files"].items() if maker == name}
+    assert {path.name for path in tmp_path.iterdir()} == {*files, f"{name}.json"}
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("04_best_seat", {"max_players": 3, "games": 1000}),
+        ("07_your_table", {"players": 3, "dot_to_win": "yes"}),
+        ("10_house_rules", {"players": 3, "max_players": 3, "games": 1000}),
+        ("11_your_own_rule", {"players": 3, "games": 1000}),
+        ("12_large_tables", {"games": 1000}),
+    ],
+)
+def test_a_notebook_copied_from_the_second_release_runs(name, given, tmp_path):
+    run_cells(SECOND / f"notebooks/{name}.ipynb", **given, output_dir=tmp_path)
+    made = released("manifest", SECOND)["files"]
+    files = {file for file, maker in made.items() if maker == name}
     assert {path.name for path in tmp_path.iterdir()} == {*files, f"{name}.json"}
 
 
