@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from lcrlib._exact._graphs import count_views, listed_graph
+from lcrlib._engines.exact._graphs import count_views, listed_graph
 from lcrlib._house import PLAYING
 from lcrlib._limits import TooLargeError, refusal, require_memory
 from lcrlib._moves import next_states, roll_table, transitions

@@ -64,6 +64,11 @@ def faces_at(game: Game, state: State) -> str:
     return game.faces.replace("L", "H") if isinstance(state, Opening) else game.faces
 
 
+def face_chances(faces: str) -> dict[str, Fraction]:
+    """The chance that one die shows L, C, R and H."""
+    return {face: Fraction(faces.count(face), len(faces)) for face in "LCRH"}
+
+
 class Roll(NamedTuple):
     left: int
     center: int

@@ -11,7 +11,8 @@ from hypothesis import example, given, settings
 from pytest import approx
 
 import lcrlib as lcr
-from lcrlib import Game, State, _analysis
+from lcrlib import Game, State
+from lcrlib.notebook import _analysis
 
 KNOWN = json.loads((ROOT / "tests/data/house_rule_values.json").read_bytes())["games"]
 BOTH = replace(LOPSIDED, dot_to_win=True, out_after=1)

@@ -10,8 +10,8 @@ from house_helpers import ByHand
 from pytest import approx
 
 import lcrlib as lcr
-from lcrlib._exact import _graphs
-from lcrlib._simulation import _general
+from lcrlib._engines.exact import _graphs
+from lcrlib._engines.simulation import _general
 
 ENGINES = [lcr.solve, lcr.build_chain, lcr.simulate, lcr.length_distribution, lcr.position_odds]
 

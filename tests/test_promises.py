@@ -150,9 +150,9 @@ def test_a_copied_notebook_runs(name, given, words, tmp_path):
     [
         ("04_best_seat", {"max_players": 3, "games": 1000}),
         ("07_your_table", {"players": 3, "dot_to_win": "yes"}),
-        ("10_house_rules", {"players": 3, "max_players": 3, "games": 1000}),
-        ("11_your_own_rule", {"players": 3, "games": 1000}),
-        ("12_large_tables", {"games": 1000}),
+        ("10_house_rules", {"max_players": 3, "games": 1000}),
+        ("11_your_own_rule", {"players": 3}),
+        ("12_large_tables", {"players": 12, "games": 1000}),
     ],
 )
 def test_a_notebook_copied_from_the_second_release_runs(name, given, tmp_path):

@@ -14,11 +14,11 @@ from scipy.sparse.csgraph import dijkstra
 
 from lcrlib import paper
 from lcrlib._chain import build_chain
-from lcrlib._exact._solve import solve
+from lcrlib._engines.exact._solve import solve
+from lcrlib._engines.simulation._simulate import simulate
 from lcrlib._moves import roll_table, transitions
 from lcrlib._results import Simulation
 from lcrlib._rules import Game, State
-from lcrlib._simulation._simulate import simulate
 from lcrlib._states import count_states, layer_size
 
 _Cases = Iterator[tuple[float, str]]

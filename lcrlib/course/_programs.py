@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcrlib._chain import build_chain
-from lcrlib._exact._solve import solve
+from lcrlib._engines.exact._solve import solve
 from lcrlib._rules import Game
 from lcrlib.course._problems import solved
 

@@ -8,7 +8,7 @@ from itertools import groupby
 import pandas as pd
 from IPython.display import display
 
-from lcrlib._analysis import best_and_worst
+from lcrlib._compare import best_and_worst
 from lcrlib._results import Simulation, Solution
 
 _DOLLAR = "<span>&#36;</span>"  # two plain dollar signs would open and close a formula

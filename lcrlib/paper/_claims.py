@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lcrlib._analysis import beats
+from lcrlib._compare import beats
+from lcrlib._engines.simulation._play import simulate_chips
 from lcrlib._moves import roll_outcomes
 from lcrlib._results import Simulation, Solution
 from lcrlib._rules import Game, State
-from lcrlib._simulation._play import simulate_chips
 from lcrlib.paper._printed import GAMES, table, value
 
 

@@ -98,7 +98,7 @@ FORKED = """
 import multiprocessing, os, signal
 import tqdm
 import lcrlib as lcr
-from lcrlib._exact import _table
+from lcrlib._engines.exact import _table
 from lcrlib._support._progress import progress
 
 def solve():

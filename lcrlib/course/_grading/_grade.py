@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
+from lcrlib._engines.simulation._simulate import simulate
 from lcrlib._limits import cores, free_memory
 from lcrlib._rules import Game
-from lcrlib._simulation._simulate import simulate
 from lcrlib._support._files import check_folder, json_bytes, some_of, write_files
 from lcrlib.course._assign import COMMON
 from lcrlib.course._grading._handouts import Handout, read_handouts

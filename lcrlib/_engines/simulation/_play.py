@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lcrlib._engines.simulation._general import play_records
+from lcrlib._engines.simulation._simulate import rough_turns, seed_from
 from lcrlib._house import OUT
 from lcrlib._limits import MAX_TURNS, require_memory, whole
 from lcrlib._moves import Table, faces_at
 from lcrlib._results import seat_index
 from lcrlib._rules import Game, State, first_state, house_rules
-from lcrlib._simulation._general import play_records
-from lcrlib._simulation._simulate import rough_turns, seed_from
 from lcrlib._support._progress import progress
 
 _LARGE = 10**6  # stacks in a trace, past which each takes two bytes and not eight

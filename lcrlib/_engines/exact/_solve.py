@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from lcrlib._exact._general import general_chips, general_lengths, solve_general
-from lcrlib._exact._ordinary import ordinary_chips, ordinary_lengths, solve_ordinary
+from lcrlib._engines.exact._general import general_chips, general_lengths, solve_general
+from lcrlib._engines.exact._ordinary import ordinary_chips, ordinary_lengths, solve_ordinary
 from lcrlib._protocol import Rules
 from lcrlib._results import Solution
 from lcrlib._rules import Game, State, check_game, house_rules

@@ -12,7 +12,7 @@ from scipy.stats import chisquare
 
 import lcrlib as lcr
 from lcrlib import Game, State
-from lcrlib._simulation import _simulate
+from lcrlib._engines.simulation import _simulate
 from lcrlib.notebook import simulate_chips
 
 # Some thirty tests of fit follow, so a sound simulator fails one about 1 time in 300.

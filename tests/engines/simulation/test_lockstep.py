@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from lcrlib._engines.simulation import _lockstep
 from lcrlib._moves import roll_table
-from lcrlib._simulation import _lockstep
 
 
 def make_cup(dice, width, seed):

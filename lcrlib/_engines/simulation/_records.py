@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lcrlib._engines.simulation._general import play_records
+from lcrlib._engines.simulation._simulate import chunk_sizes, play_chunks, seed_from
 from lcrlib._limits import TooLargeError, free_memory, whole
 from lcrlib._rules import Game, State, first_state
-from lcrlib._simulation._general import play_records
-from lcrlib._simulation._simulate import chunk_sizes, play_chunks, seed_from
 from lcrlib._support._progress import progress
 
 _MAX_ROWS = 10**8

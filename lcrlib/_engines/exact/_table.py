@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from lcrlib._exact import _layers
+from lcrlib._engines.exact import _layers
 from lcrlib._limits import cores
 from lcrlib._moves import next_states
 from lcrlib._rules import Game, State

@@ -12,7 +12,7 @@ from scipy import stats
 
 import lcrlib as lcr
 from lcrlib import Game, State
-from lcrlib._simulation._play import simulate_chips
+from lcrlib._engines.simulation._play import simulate_chips
 
 BOTH = replace(LOPSIDED, dot_to_win=True, out_after=1)
 GAMES = 40_000

@@ -1,26 +1,24 @@
-"""Choosing an engine, and saying no more than a result can support."""
+"""Exact answers where they are quick, and simulated ones elsewhere."""
 
 import numpy as np
 import pandas as pd
 
-from lcrlib._exact._general import graph_seconds
-from lcrlib._exact._graphs import Extent, extent
-from lcrlib._exact._ordinary import ordinary_seconds
-from lcrlib._exact._positions import odds_at
-from lcrlib._exact._solve import expected_chips, length_distribution, solve
+from lcrlib._compare import method
+from lcrlib._engines.exact._general import graph_seconds
+from lcrlib._engines.exact._graphs import Extent, extent
+from lcrlib._engines.exact._ordinary import ordinary_seconds
+from lcrlib._engines.exact._positions import odds_at
+from lcrlib._engines.exact._solve import expected_chips, length_distribution, solve
+from lcrlib._engines.simulation._play import simulate_chips
+from lcrlib._engines.simulation._simulate import simulate
 from lcrlib._house import OUT
 from lcrlib._limits import free_memory
 from lcrlib._moves import Table
-from lcrlib._results import RationalSolution, Simulation, Solution, seat_index
+from lcrlib._results import Simulation, Solution, seat_index
 from lcrlib._rules import Game, State, first_state, house_rules
-from lcrlib._simulation._play import simulate_chips
-from lcrlib._simulation._simulate import simulate
 
-_APART = 3  # standard errors between two seats before one is called better
 _LIVE_SECONDS, _LIVE_BYTES = 5, 400e6  # the budget of live_odds
 _LIVE_STACKS = 10**6  # the most that it returns
-
-_Result = Solution | RationalSolution | Simulation
 
 
 def solve_seconds(game: Game, start: State | None = None) -> float:
@@ -47,76 +45,6 @@ def odds(
     if first_state(game, start).winner is not None or solve_seconds(game, start) <= seconds:
         return solve(game, start=start)
     return simulate(game, games=games, rng=seed, start=start)
-
-
-def method(result: _Result) -> str:
-    """Say how a result was found.
-
-    Examples
-    --------
-    >>> method(simulate(Game(3), games=1000))
-    'simulated, 1,000 games'
-    """
-    return f"simulated, {result.games:,} games" if isinstance(result, Simulation) else "exact"
-
-
-def stderr(result: _Result) -> pd.Series:
-    """The standard error of each seat's win probability: zero if the result is exact.
-
-    Examples
-    --------
-    >>> stderr(solve(Game(2))).tolist()
-    [0.0, 0.0]
-    """
-    if isinstance(result, Simulation):
-        return result.win_stderr
-    return (0 * result.win_probability.astype(float)).rename("win_stderr")
-
-
-def beats(result: _Result, seat: int, other: int) -> bool | None:
-    """Whether `seat` wins more often than `other`; None if the result cannot tell them apart.
-
-    Simulated seats must differ by three standard errors.
-
-    Examples
-    --------
-    >>> beats(solve(Game(5)), 4, 5), beats(simulate(Game(5), games=1000, rng=1), 4, 5)
-    (True, None)
-    """
-    p, q = result.win_probability[seat], result.win_probability[other]
-    if isinstance(result, Simulation):
-        doubt = _APART * np.sqrt((p + q) / result.games)  # the spread of p - q if they are equal
-    else:
-        doubt = 2 * result.error_bound if isinstance(result, Solution) else 0
-    return bool(p > q) if abs(p - q) > doubt else None
-
-
-def best_and_worst(result: _Result) -> tuple[list[int], list[int]]:
-    """The seats that may be the best, and those that may be the worst.
-
-    Examples
-    --------
-    >>> best_and_worst(solve(Game(5)))
-    ([4], [1])
-    """
-    chances = result.win_probability
-    top, bottom = (pick(chances.index, key=chances.to_dict().get) for pick in (max, min))
-    return (
-        [seat for seat in chances.index if not beats(result, top, seat)],
-        [seat for seat in chances.index if not beats(result, seat, bottom)],
-    )
-
-
-def percentile(lengths: pd.Series, level: float) -> int:
-    """The fewest turns within which `level` percent of games are over.
-
-    Examples
-    --------
-    >>> percentile(pd.Series({1: 0.5, 2: 0.3, 3: 0.2}), 75)
-    2
-    """
-    over = lengths.cumsum() / lengths.sum()
-    return int(over.index[over >= level / 100 - 1e-12][0])
 
 
 def lengths(result: Solution | Simulation, *, games: int, seed: int) -> tuple[pd.Series, str]:

@@ -8,7 +8,7 @@ import pytest
 
 import lcrlib as lcr
 from lcrlib import Game, State, _limits
-from lcrlib._exact import _layers, _ordinary, _stepping
+from lcrlib._engines.exact import _layers, _ordinary, _stepping
 from lcrlib.notebook import simulate_chips, solve_seconds
 
 

@@ -7,10 +7,10 @@ from math import comb, fsum, hypot, log, sqrt
 import numpy as np
 import pandas as pd
 
-from lcrlib._exact._layered import Totals, layered_bytes, solve_by_layers
-from lcrlib._exact._opening import opening_dice
-from lcrlib._exact._stepping import play_turns, stepping_bytes
-from lcrlib._exact._table import Table, table_for
+from lcrlib._engines.exact._layered import Totals, layered_bytes, solve_by_layers
+from lcrlib._engines.exact._opening import opening_dice
+from lcrlib._engines.exact._stepping import play_turns, stepping_bytes
+from lcrlib._engines.exact._table import Table, table_for
 from lcrlib._limits import MAX_TURNS, free_memory, require_memory, whole
 from lcrlib._moves import faces_at
 from lcrlib._results import Solution, by_seat, seat_index

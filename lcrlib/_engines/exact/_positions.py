@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from lcrlib._exact._general import evaluate
-from lcrlib._exact._graphs import Extent, check_size, listed_graph, view_graph, view_rows
+from lcrlib._engines.exact._general import evaluate
+from lcrlib._engines.exact._graphs import Extent, check_size, listed_graph, view_graph, view_rows
 from lcrlib._house import OPENING, PLAYING
 from lcrlib._limits import refusal, require_memory
 from lcrlib._protocol import Rules

@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lcrlib._engines.simulation import _lockstep
+from lcrlib._engines.simulation._general import Crowd, Tally, play_records, tally_records
 from lcrlib._limits import MAX_GAMES, cores, whole
 from lcrlib._protocol import Rules, first_of
 from lcrlib._results import Simulation, by_seat
 from lcrlib._rules import Game, Opening, State, first_state, house_rules, view_of
-from lcrlib._simulation import _lockstep
-from lcrlib._simulation._general import Crowd, Tally, play_records, tally_records
 from lcrlib._support._progress import progress
 
 # Changing the first three changes which games a seed gives.

@@ -17,8 +17,8 @@ from scipy import sparse
 
 import lcrlib as lcr
 from lcrlib import Game, State, _limits
-from lcrlib._exact import _ordinary, _stepping, _table
-from lcrlib._exact._opening import opening_dice
+from lcrlib._engines.exact import _ordinary, _stepping, _table
+from lcrlib._engines.exact._opening import opening_dice
 from lcrlib._moves import next_states
 from lcrlib._rules import first_state
 from lcrlib._states import layer_size

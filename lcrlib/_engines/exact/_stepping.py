@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lcrlib._exact._layers import layout_bytes
-from lcrlib._exact._table import Table, clear
+from lcrlib._engines.exact._layers import layout_bytes
+from lcrlib._engines.exact._table import Table, clear
 from lcrlib._rules import Game, State
 from lcrlib._states import layer_size
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from lcrlib._exact._graphs import (
+from lcrlib._engines.exact._graphs import (
     MAX_EDGES,
     MAX_VIEWS,
     Extent,
