@@ -7,6 +7,7 @@ channels:
 dependencies:
   - python>=3.11
   - charset-normalizer>=3.4
+  - filelock>=3.25
   - ipykernel>=6.17
   - ipython>=7.34
   - ipywidgets>=7.7
@@ -17,7 +18,6 @@ dependencies:
   - llvmlite>=0.44
   - matplotlib-base>=3.10
   - nbclient>=0.10
-  - nbconvert-core>=7.16
   - nbformat>=5.10
   - numba>=0.61
   - numpy>=2.0

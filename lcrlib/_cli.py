@@ -2,12 +2,16 @@
 
 import argparse
 import io
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from types import FrameType
 
 from lcrlib import __version__, _typed
-from lcrlib._support._files import notebook_folder, write_new_files
+from lcrlib._support._files import notebook_folder
 
 
 def _path(text: str) -> Path:
@@ -28,11 +32,14 @@ def _reproduce(options: argparse.Namespace) -> None:
 
 
 def _notebooks(options: argparse.Namespace) -> None:
+    from lcrlib._support._output import OutputFolder
+
     source = notebook_folder()
     patterns = ["*.ipynb", "parameters/*.yaml", "exercises/*.ipynb"]
     paths = sorted(path for pattern in patterns for path in source.glob(pattern))
     files = {path.relative_to(source).as_posix(): path.read_bytes() for path in paths}
-    write_new_files(options.folder, files, options.force)
+    with OutputFolder(options.folder, options.force, option="DIR").locked() as folder:
+        folder.write(files)
     print(f"Copied {len(files)} notebooks and parameter files to {options.folder}")
 
 
@@ -143,17 +150,40 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _press_ctrl_c(number: int, frame: FrameType | None) -> None:
+    signal.signal(number, signal.SIG_IGN)  # a closing terminal repeats it, during our tidying up
+    handler = signal.getsignal(signal.SIGINT)  # asyncio's own, while it is running
+    if not callable(handler):
+        raise KeyboardInterrupt
+    handler(signal.SIGINT, frame)
+
+
+def run_command(name: str, work: Callable[[], None]) -> int:
+    """Do a command's work, and return its exit status. SIGTERM and SIGHUP act as Ctrl-C does."""
+    stops = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    stops = [each for each in stops if signal.getsignal(each) == signal.SIG_DFL]  # obey nohup
+    if threading.current_thread() is not threading.main_thread():
+        stops = []
+    try:
+        for each in stops:
+            signal.signal(each, _press_ctrl_c)
+        work()
+    except (OSError, RuntimeError, ValueError) as error:
+        print(f"{name}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        with suppress(OSError):  # the terminal may be gone
+            print(f"{name}: interrupted", file=sys.stderr)
+        return 130
+    finally:
+        for each in stops:
+            signal.signal(each, signal.SIG_DFL)
+    return 0
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names, on a narrow Windows code page
     options = _parser().parse_args(arguments)
-    try:
-        options.run(options)
-    except (OSError, RuntimeError, ValueError) as error:
-        print(f"lcrlib: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("lcrlib: interrupted", file=sys.stderr)
-        return 130
-    return 0
+    return run_command("lcrlib", lambda: options.run(options))

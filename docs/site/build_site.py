@@ -10,9 +10,8 @@ from pathlib import Path
 from hosting import Host
 from pages import HERE, stage
 
-from lcrlib._support._files import check_folder, some_of, write_files
-
-RECORD = ".built"  # names the files of the last build, which the next may replace or remove
+from lcrlib._cli import run_command
+from lcrlib._support._output import OutputFolder
 
 
 def files_in(folder: Path) -> dict[str, bytes]:
@@ -20,23 +19,10 @@ def files_in(folder: Path) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def publish(files: dict[str, bytes], output: Path) -> None:
+def build(output: Path, host: Host | None, force: bool = False) -> None:
     """Replace the last build in `output`, and touch nothing else that is there."""
-    record = output / RECORD
-    ours = set(record.read_text("utf-8").splitlines()) if record.is_file() else set()
-    if others := [name for name in files if name not in ours and (output / name).exists()]:
-        raise FileExistsError(
-            f"nothing was written, because {output} holds files that are not from an earlier "
-            f"build: {some_of(others)}. Move them, or choose another --output."
-        )
-    write_files(output, files | {RECORD: "\n".join(files).encode()})
-    for name in (ours & files_in(output).keys()) - files.keys():
-        (output / name).unlink()
-
-
-def build(output: Path, host: Host | None) -> None:
-    check_folder("--output", output)
-    with tempfile.TemporaryDirectory() as temporary:
+    folder = OutputFolder(output, force, record=".site.json")
+    with folder.locked(), tempfile.TemporaryDirectory() as temporary:
         source, html, cache = (Path(temporary, name) for name in ("source", "html", "cache"))
         # Sphinx reads source/, and whatever is already in html/ is served as it is.
         stage(source, html, host)
@@ -46,26 +32,28 @@ def build(output: Path, host: Host | None) -> None:
         if subprocess.run(command).returncode:
             raise ValueError("Sphinx found the faults above, so nothing was written")
         shutil.rmtree(html / "_sources", ignore_errors=True)
-        publish(files_in(html), output)
+        folder.write(files_in(html), prune=True)
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(prog="make site ARGS=", description="Build the site.")
     add = parser.add_argument
     add("--output", type=Path, default=Path("_site"), metavar="DIR", help="default: _site")
     add("--repository", default="", metavar="URL", help="on GitHub; adds Colab and Binder buttons")
     add("--revision", default="", metavar="REF", help="the commit or tag that the copies install")
     add("--address", default="", metavar="URL", help="the site's own, for the copies' links")
+    add("--force", action="store_true", help="overwrite files in the way")
     options = parser.parse_args()
-    try:
+
+    def work() -> None:
         if (options.revision or options.address) and not options.repository:
             raise ValueError("--revision and --address need --repository")
         given = options.repository, options.revision, options.address
-        build(options.output, Host.parse(*given) if options.repository else None)
-    except (OSError, ValueError) as error:
-        sys.exit(f"make site: {error}")
-    print(f"The site is built. Open {options.output / 'index.html'}")
+        build(options.output, Host.parse(*given) if options.repository else None, options.force)
+        print(f"The site is built. Open {options.output / 'index.html'}")
+
+    return run_command("make site", work)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -4,11 +4,13 @@ import json
 import os
 import shutil
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 TRANSIENT = "lcrlib_transient"  # marks an output that is left out of a stored notebook
+SPARES = "." + "[0-9a-f]" * 12 + ".tmp"  # matches the files that `write_files` works with
 
 
 def notebook_folder() -> Path:
@@ -28,12 +30,25 @@ def check_folder(name: str, folder: Path) -> None:
         raise ValueError(f"{name} must be a folder that you can write to, and {nearest} is not")
 
 
+@contextmanager
+def leaving_no_empty_folder(paths: Iterable[Path]) -> Iterator[None]:
+    """Afterwards, remove each folder that was made for these files, unless it holds something."""
+    missing = {parent for path in paths for parent in path.parents if not parent.exists()}
+    try:
+        yield
+    finally:
+        for folder in sorted(missing, reverse=True):
+            with suppress(OSError):
+                folder.rmdir()
+
+
 def _spare_file(path: Path, spares: list[Path]) -> Path:
     """A new empty file beside `path`, with its permissions and group before it has any content."""
-    spares.append(spare := path.with_name(f".{uuid.uuid4().hex[:12]}.tmp"))
+    spare = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
+    spares.append(spare)
     spare.touch(0o600 if path.exists() else 0o666)
-    if path.exists() and (group := path.stat().st_gid) != spare.stat().st_gid:
-        os.chown(spare, -1, group)
+    if path.exists() and path.stat().st_gid != spare.stat().st_gid:
+        os.chown(spare, -1, path.stat().st_gid)
     return spare
 
 
@@ -60,7 +75,7 @@ def _replace_all(contents: Mapping[Path, bytes]) -> None:
             else:
                 done.unlink()
         if isinstance(error, OSError):
-            advice = " If it is open in another program, close it." * bool(replaced)
+            advice = " If it is open in another program, close it." if replaced else ""
             raise type(error)(
                 f"cannot write {path}: {error.strerror or error}. Nothing was changed.{advice}"
             ) from None
@@ -73,19 +88,14 @@ def _replace_all(contents: Mapping[Path, bytes]) -> None:
 def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     """Write every file, or if any one cannot be written, leave them all as they were."""
     paths = {(folder / name).resolve(): content for name, content in contents.items()}
-    missing = {parent for path in paths for parent in path.parents if not parent.exists()}
-    try:
+    with leaving_no_empty_folder(paths):
         _replace_all(paths)
-    except BaseException:
-        for made in sorted(filter(Path.is_dir, missing), reverse=True):
-            if not any(made.iterdir()):
-                made.rmdir()
-        raise
 
 
 def some_of(names: Sequence[str]) -> str:
     """The first few names, for a message."""
-    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
+    first = ", ".join(names[:3])
+    return f"{first} and {len(names) - 3} more" if len(names) > 3 else first
 
 
 def write_new_files(folder: Path, contents: Mapping[str, bytes], force: bool) -> None:

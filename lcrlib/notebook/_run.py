@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from lcrlib import paper
 from lcrlib._rules import Game
 from lcrlib._support._files import TRANSIENT
-from lcrlib._support._records import VERDICTS, fingerprint
+from lcrlib._support._output import fingerprint
 from lcrlib._typed import ParameterError
 from lcrlib.notebook._cells import declared
 from lcrlib.notebook._display import literal, say, show, table_cells
@@ -31,6 +31,7 @@ from lcrlib.notebook._parameters import (
     table_from,
 )
 from lcrlib.paper._claims import CLAIMS
+from lcrlib.paper._manifest import VERDICTS
 from lcrlib.plots._style import RC
 
 _DPI = 150

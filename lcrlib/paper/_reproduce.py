@@ -11,17 +11,9 @@ import papermill
 
 from lcrlib import __version__
 from lcrlib._support._execute import execute_all, stored
-from lcrlib._support._files import check_folder, json_bytes, notebook_folder, some_of, write_files
-from lcrlib._support._records import (
-    FORMAT,
-    MANIFEST,
-    VERDICTS,
-    as_published,
-    digests,
-    paper_run,
-    read_record,
-    refuse_foreign,
-)
+from lcrlib._support._files import json_bytes, notebook_folder, some_of, write_files
+from lcrlib._support._output import OutputFolder, read_record
+from lcrlib.paper._manifest import MANIFEST, VERDICTS, as_published, paper_run
 from lcrlib.paper._printed import printed_values
 
 _PACKAGES = ["matplotlib", "numba", "numpy", "pandas", "papermill", "python-flint", "scipy"]
@@ -89,7 +81,12 @@ def _run(jobs: dict[Path, dict]) -> tuple[dict[str, bytes], dict[str, dict], dic
 
 def reproduce(output: Path, games: int | None, force: bool) -> None:
     """Nothing is written to `output` until every notebook has run and every check has passed."""
-    check_folder("--output", output)
+    with OutputFolder(output, force, MANIFEST).locked() as folder:
+        _reproduce(folder, games)
+
+
+def _reproduce(folder: OutputFolder, games: int | None) -> None:
+    output = folder.path
     if games is not None and paper_run(output) is not None:
         raise ValueError(f"--output must not be {output}, which holds the paper's own results")
     jobs = {
@@ -101,14 +98,10 @@ def reproduce(output: Path, games: int | None, force: bool) -> None:
     checkout = notebook_folder().parent
     in_checkout = output.resolve() == checkout / "figures" and games is None
 
-    def claim(names: list[str]) -> None:
-        copies = [] if in_checkout else [f"executed/{path.name}" for path in jobs]
-        if not force:
-            refuse_foreign(output, [*names, *copies, VERDICTS, MANIFEST], "pass --force")
-
-    claim([name for about in published.values() for name in about.get("files", [])])
+    copies = [] if in_checkout else [f"executed/{path.name}" for path in jobs]
+    expected = [name for about in published.values() for name in about.get("files", [])]
+    folder.check([*expected, *copies, VERDICTS])
     notebooks, records, files = _run(jobs)
-    claim(list(files))
 
     edited = [
         path.stem
@@ -119,7 +112,7 @@ def reproduce(output: Path, games: int | None, force: bool) -> None:
     checks = gather_checks({name: r["paper_check"] for name, r in records.items()}, not edited)
     files[VERDICTS] = checks.to_csv(lineterminator="\n").encode()
     manifest = {
-        "format": FORMAT,
+        "format": 1,
         "paper_scale": games is None and not edited,
         "notebooks": {name: record["parameters"] for name, record in records.items()},
         "files": {file: name for name, record in records.items() for file in record["files"]},
@@ -129,15 +122,16 @@ def reproduce(output: Path, games: int | None, force: bool) -> None:
             **{package: version(package) for package in _PACKAGES},
         },
     }
-    # The checkout's files are tracked by git, and digests of images would differ between machines.
-    if not in_checkout:
-        files |= {f"executed/{name}": content for name, content in notebooks.items()}
-        manifest["digests"] = digests(files)
-    files[MANIFEST] = json_bytes(manifest)
     if in_checkout:
+        # Git tracks these files, so the manifest has no digests: images differ between machines.
+        folder.check(folder.changed(files))
+        files[MANIFEST] = json_bytes(manifest)
         files = {f"figures/{name}": content for name, content in files.items()}
         files |= {f"notebooks/{name}": content for name, content in notebooks.items()}
-    write_files(checkout if in_checkout else output, files)
+        write_files(checkout, files)
+    else:
+        files |= {f"executed/{name}": content for name, content in notebooks.items()}
+        folder.write(files, manifest)
     print(f"\nResults are in {output}; every verdict is in {VERDICTS}.")
     if edited:
         print(f"The defaults of {some_of(edited)} were edited, so this is not the paper's own run.")

@@ -10,9 +10,10 @@ import pytest
 from helpers import NOTEBOOKS, ROOT
 
 from lcrlib import paper
-from lcrlib._support._records import as_published, fingerprint
+from lcrlib._support._output import fingerprint
 from lcrlib.notebook import Run
 from lcrlib.notebook._run import csv_bytes
+from lcrlib.paper._manifest import as_published
 from lcrlib.paper._reproduce import gather_checks, saving_notebooks, summary
 
 FIGURES = ROOT / "figures"

@@ -62,16 +62,6 @@ def test_a_bad_address_is_refused(given):
         Host.parse(*given)
 
 
-def test_a_build_replaces_only_the_last_build(tmp_path):
-    (tmp_path / "mine.html").write_text("mine")
-    build_site.publish({"index.html": b"1", "old.html": b"1"}, tmp_path)
-    build_site.publish({"index.html": b"2"}, tmp_path)
-    with pytest.raises(FileExistsError, match=r"mine\.html"):
-        build_site.publish({"index.html": b"3", "mine.html": b"3"}, tmp_path)
-    left = {path.name: path.read_text() for path in tmp_path.glob("*.html")}
-    assert left == {"index.html": "2", "mine.html": "mine"}
-
-
 def test_a_warning_fails_the_build(tmp_path, monkeypatch):
     def stage(source, *_):
         source.mkdir()
