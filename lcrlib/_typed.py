@@ -1,7 +1,9 @@
 """Reading values as people type them, and as papermill and YAML deliver them."""
 
 import re
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?", re.IGNORECASE)
@@ -20,7 +22,9 @@ class ParameterError(ValueError):
 
 def refuse(name: str, allowed: str, value: Any) -> ParameterError:
     shown = " ".join(repr(value).splitlines())
-    return ParameterError(f"{name} must be {allowed}; got {shown[:60]}{'...' * (len(shown) > 60)}")
+    if len(shown) > 60:
+        shown = f"{shown[:60]}..."
+    return ParameterError(f"{name} must be {allowed}; got {shown}")
 
 
 def number(value: Any) -> Decimal | None:
@@ -65,6 +69,14 @@ def flag(name: str, value: Any) -> bool:
     return _WORDS[word]
 
 
+def choice(name: str, value: Any, words: Sequence[str]) -> str:
+    """Read one of the words, in any case."""
+    for word in words:
+        if word.lower() == str(value).strip().lower():
+            return word
+    raise refuse(name, " or ".join(words), value)
+
+
 def _parts(value: Any) -> tuple[list[Any], bool]:
     """The entries of a list, and whether it was plainly meant as one."""
     if isinstance(value, list | tuple | range):
@@ -78,8 +90,11 @@ def entries(name: str, value: Any) -> list[Any]:
     """Read a list of numbers or words: 2,3,4 or 2 3 4 or [2, 3, 4]."""
 
     def entry(part: Any) -> Any:
-        read = number(part) if isinstance(part, str) else None
-        return part if read is None else int(read) if read == int(read) else float(read)
+        if not isinstance(part, str):
+            return part
+        if (read := number(part)) is None:
+            return part.strip("'\"")
+        return int(read) if read == int(read) else float(read)
 
     return [] if is_blank(value) else list(map(entry, _parts(value)[0]))
 
@@ -98,10 +113,42 @@ def stacks(name: str, value: Any, most: int) -> int | tuple[int, ...]:
         raise refuse(name, allowed, value) from None
 
 
-def letters(name: str, value: Any) -> str:
-    """Read LCRHHH, lcr..., or the same with commas or as a list."""
+def _chance(value: Any) -> float | Fraction | None:
+    """Read 0.2, 20% or 1/5. A fraction stays exact."""
+    text = str(value).strip(" '\"")
+    if isinstance(value, Fraction) or re.fullmatch(r"-?\d{1,99} */ *[1-9]\d{0,99}", text):
+        return Fraction(text.replace(" ", ""))
+    if (read := number(text.removesuffix("%"))) is None:
+        return None
+    return float(read / 100 if text.endswith("%") else read)
+
+
+def _chances(name: str, value: Any) -> dict[str, float | Fraction]:
+    """Read a mapping, or one written out as L=0.2,C=1/10,... or {"L": 0.2, ...}."""
+    allowed = "one chance for each face, such as L=0.2,C=0.1,R=0.15,H=0.55 or L=1/5,C=1/10,..."
+    if isinstance(value, Mapping):
+        pairs = list(value.items())
+    else:
+        before, *parts = re.split(r"""['"]?([A-Za-z.])['"]?\s*[=:]""", value.strip().strip("{}"))
+        if before.strip():
+            raise refuse(name, allowed, value)
+        texts = [text.strip().rstrip(",;") for text in parts[1::2]]
+        pairs = list(zip(parts[::2], texts, strict=True))
+    chances: dict[str, float | Fraction] = {}
+    for face, text in pairs:
+        letter, chance = str(face).upper().replace(".", "H"), _chance(text)
+        if chance is None or letter in chances:
+            raise refuse(name, allowed, value)
+        chances[letter] = chance
+    return chances
+
+
+def faces(name: str, value: Any) -> str | dict[str, float | Fraction]:
+    """Read LCRHHH, lcr..., or the same with commas or as a list; or each face's chance."""
     if isinstance(value, list | tuple):
         value = "".join(map(str, value))
+    if isinstance(value, Mapping) or (isinstance(value, str) and re.search("[=:]", value)):
+        return _chances(name, value)
     if not isinstance(value, str):
-        raise refuse(name, "letters L, C, R and H (or . for H), such as LCRHHH", value)
+        raise refuse(name, "letters such as LCRHHH, or chances such as L=0.2,C=0.1,...", value)
     return re.sub(r"[\s,\[\]]", "", value).replace("…", "...").upper().replace(".", "H")

@@ -3,7 +3,7 @@
 import ast
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, fields
 from functools import partial
 from pathlib import Path
@@ -13,10 +13,10 @@ from lcrlib import _typed
 from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_GAMES
 from lcrlib._rules import MAX_OUT_AFTER, Game, State, check_state
 from lcrlib._typed import ParameterError, refuse
-from lcrlib.notebook._cells import Setting, Settings, slip_for, unknown
+from lcrlib.notebook._names import Line, Lines
 
 _Reader = Callable[[str, Any], Any]
-Limits = Mapping[str, tuple[int, int]]
+Limits = Mapping[str, tuple[int, int] | tuple[str, ...]]
 
 BOX_RULES = {field.name: field.default for field in fields(Game) if field.default is not MISSING}
 
@@ -48,7 +48,7 @@ COMMON: dict[str, _Reader] = {
     "players": _whole(2, 1_000),
     "chips": partial(_typed.stacks, most=MAX_CHIPS),
     "max_dice": _whole(1, MAX_DICE),
-    "faces": _typed.letters,
+    "faces": _typed.faces,
     "modified_start": _typed.flag,
     "dot_to_win": _typed.flag,
     "out_after": _or_none(_whole(0, MAX_OUT_AFTER)),
@@ -71,46 +71,44 @@ _KINDS: dict[str, _Reader] = {
 }
 
 
-def settings_of(namespace: Mapping[str, Any], limits: Limits) -> Settings:
-    """The parameters in a plain dictionary, or in globals that no kernel keeps a history of."""
+def lines_of(namespace: Mapping[str, Any], known: Collection[str]) -> Lines:
+    """The parameters in a plain dictionary, or in globals whose cells cannot be seen."""
     kinds = namespace.get("__annotations__", {})
+    is_globals = "__builtins__" in namespace
     return {
-        name: Setting(getattr(kinds.get(name), "__name__", ""))
+        name: Line(getattr(kinds.get(name), "__name__", ""))
         for name in namespace
-        if name in COMMON.keys() | kinds.keys() | limits.keys() or "__builtins__" not in namespace
+        if name in known or name in kinds or not is_globals
     }
 
 
-def _refuse_slips(settings: Settings, limits: Limits) -> None:
-    """A slip in a common name would leave the game with its default, and no error."""
-    missing = (COMMON.keys() | limits.keys()) - settings.keys() - {"force"}
-    for name in settings.keys() - COMMON.keys() - limits.keys():
-        if meant := slip_for(name, missing):
-            raise unknown(name, meant, "If not, choose a name that is less like it.")
-
-
-def _read(name: str, setting: Setting, value: Any, limits: Limits) -> Any:
+def _read(name: str, line: Line, value: Any, limits: Limits) -> Any:
     # Python takes 1,000,000 for three numbers, so the text is read instead.
-    if isinstance(value, tuple) and re.fullmatch(r"[\d.]+(,[\d.]+)+", setting.text):
-        value = setting.text if value == ast.literal_eval(setting.text) else value
-    if name in limits:
-        return _typed.whole(name, value, *limits[name])
+    if isinstance(value, tuple) and re.fullmatch(r"[\d.]+(,[\d.]+)+", line.text):
+        value = line.text if value == ast.literal_eval(line.text) else value
+    match limits.get(name):
+        case (str(), *_) as words:
+            return _typed.choice(name, value, [str(word) for word in words])
+        case (low, high):
+            return _typed.whole(name, value, int(low), int(high))
     if name in COMMON:
         return COMMON[name](name, value)
-    read = _KINDS.get(re.split(r"\W", setting.kind)[0])
+    read = _KINDS.get(re.split(r"\W", line.kind)[0])
     if read is None or value is None:
         return value
-    return (_or_none(read) if "None" in setting.kind else read)(name, value)
+    if "None" in line.kind:
+        read = _or_none(read)
+    return read(name, value)
 
 
-def read_values(settings: Settings, namespace: Mapping[str, Any], limits: Limits) -> dict[str, Any]:
+def read_values(lines: Lines, namespace: Mapping[str, Any], limits: Limits) -> dict[str, Any]:
     """Each parameter as the value that it stands for, or a one-line ParameterError."""
-    _refuse_slips(settings, limits)
-    for name in [*limits, *settings]:
+    values = {}
+    for name in [*lines, *limits]:
         if name not in namespace:
             raise ParameterError(f"{name} is not set: run the parameters cell, and keep its names")
-    every = settings | {name: Setting() for name in limits if name not in settings}
-    return {name: _read(name, setting, namespace[name], limits) for name, setting in every.items()}
+        values[name] = _read(name, lines.get(name, Line()), namespace[name], limits)
+    return values
 
 
 def game_from(rules: Mapping[str, Any]) -> Game:

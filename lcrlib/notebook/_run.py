@@ -16,18 +16,18 @@ from lcrlib._rules import Game
 from lcrlib._support._files import TRANSIENT
 from lcrlib._support._output import fingerprint
 from lcrlib._typed import ParameterError
-from lcrlib.notebook._cells import declared
 from lcrlib.notebook._display import literal, say, show, table_cells
 from lcrlib.notebook._folder import ResultFolder
-from lcrlib.notebook._guard import Guard
+from lcrlib.notebook._kernel import KernelWatch
 from lcrlib.notebook._latex import latex
+from lcrlib.notebook._names import check_names
 from lcrlib.notebook._parameters import (
     BOX_RULES,
     COMMON,
     Limits,
     game_from,
+    lines_of,
     read_values,
-    settings_of,
     table_from,
 )
 from lcrlib.paper._claims import CLAIMS
@@ -55,15 +55,22 @@ class Run:
     """
 
     def __init__(
-        self, notebook: str, namespace: dict[str, Any], *, limits: Limits | None = None
+        self,
+        notebook: str,
+        namespace: dict[str, Any],
+        *,
+        limits: Limits | None = None,
+        names: str = "",
     ) -> None:
-        self._guard = guard = Guard.of(namespace)
+        stated, limits = names.replace(",", " ").split(), limits or {}
+        known = {*COMMON, *limits, *stated}
+        self._watch = watch = KernelWatch.of(namespace)
         with self._refusing():
-            if guard:
-                settings = declared(guard.history(), guard.settings, COMMON)
-            else:
-                settings = settings_of(namespace, limits or {})
-            values = read_values(settings, namespace, limits or {})
+            lines = watch.typed_lines(stated, known) if watch else {}
+            if not any(line.has_type for line in lines.values()):
+                lines = lines_of(namespace, known) | lines
+            check_names(notebook, lines, stated, known)
+            values = read_values(lines, namespace, limits)
             self._rules, self.game, self.position = table_from(values)
             asked = {name: values[name] for name in values if name not in ("output_dir", "force")}
             self._values = json.loads(json.dumps(asked, default=str))
@@ -73,21 +80,25 @@ class Run:
                     folder, notebook, self._values, values.get("force", False)
                 )
             self._summary = self._describe()
+        if watch:
+            watch.accept(stated, lines, values)
         namespace.update(values)
-        if guard:
-            guard.accept(settings, asked)
         self._files: dict[str, bytes] = {}
         self._checks = paper.compare({})
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
-        """Tell the kernel's guard of a refusal, so that later cells do not go on regardless."""
+        """Note a refusal, so that later cells do not pass off the last game's results as new."""
         try:
             yield
         except ParameterError as error:
-            if self._guard:
-                self._guard.refuse(error)
+            if self._watch:
+                self._watch.refusal = str(error)
             raise
+
+    def _check_current(self) -> None:
+        if self._watch and (trouble := self._watch.trouble()):
+            raise ParameterError(trouble)
 
     def _describe(self) -> str:
         game = str(self.game or "")
@@ -116,6 +127,7 @@ class Run:
                 raise ParameterError(message)
 
     def _keep(self, name: str, content: bytes) -> None:
+        self._check_current()
         if self._folder:
             self._folder.claim([name])
         self._files[name] = content
@@ -135,6 +147,7 @@ class Run:
         self, ax: Axes, caption: str, *, data: pd.DataFrame | pd.Series, name: str = ""
     ) -> None:
         """Show a figure with its caption. With a `name`, keep it as PNG, PDF and CSV."""
+        self._check_current()
         figure, png, pdf = ax.get_figure(root=True), BytesIO(), BytesIO()
         assert figure is not None
         figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
@@ -184,6 +197,7 @@ class Run:
 
     def finish(self) -> None:
         """Fail on an unexpected difference from the paper; otherwise write the results."""
+        self._check_current()
         surprises = self._checks[self._checks.verdict == "UNEXPECTED"]
         if len(surprises):
             listed = (
@@ -208,7 +222,9 @@ class Run:
             display(note, metadata={TRANSIENT: True}, raw=True)
 
 
-def start(notebook: str, namespace: dict[str, Any], *, limits: Limits | None = None) -> Run:
+def start(
+    notebook: str, namespace: dict[str, Any], *, limits: Limits | None = None, names: str = ""
+) -> Run:
     """Begin a notebook, in a cell after its parameters.
 
     This reads each parameter that the notebook declares, replaces it with the value that it
@@ -221,7 +237,11 @@ def start(notebook: str, namespace: dict[str, Any], *, limits: Limits | None = N
     namespace : dict
         The notebook's ``globals()``.
     limits : mapping, optional
-        The lowest and highest value of any parameters that must be whole numbers in a range.
+        The lowest and highest value of any parameters that must be whole numbers in a range,
+        or the words from which one must be chosen.
+    names : str, optional
+        The parameters that the notebook needs, with spaces between them. A line that is deleted
+        or misspelled is then named. Other lines of the parameters cell are parameters too.
 
     Raises
     ------
@@ -234,7 +254,7 @@ def start(notebook: str, namespace: dict[str, Any], *, limits: Limits | None = N
     {...**Game:** 4 players, 2 chips each...}
     (2, 2, 2, 2, 2, 2)
     """
-    run = Run(notebook, namespace, limits=limits)
+    run = Run(notebook, namespace, limits=limits, names=names)
     plt.style.use(["default", RC])
     say(run._summary)
     return run

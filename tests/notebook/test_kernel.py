@@ -2,18 +2,23 @@
 
 import re
 
+import nbformat
 import pytest
+from helpers import NOTEBOOKS, ROOT
 from jupyter_client.manager import start_new_kernel
 
 PARAMETERS = "players: int = 3  # seats\nchips: int = 2\ngames: int = 100\nlaps: int = 2\n"
-START = "run = nb.start('mine', globals())\ngame = run.game"
-FORGET = """
+START = "run = nb.start('mine', globals(), names='players chips games laps')\ngame = run.game"
+UNSTATED = "run = nb.start('mine', globals())\ngame = run.game"
+AS_IF_RESTARTED = """
 shell = get_ipython()
-for guard in shell.ast_transformers:
-    shell.events.unregister("post_run_cell", guard.after_cell)
-shell.ast_transformers.clear()
+for callback in list(shell.events.callbacks["post_run_cell"]):
+    if callback.__module__.startswith("lcrlib"):
+        shell.events.unregister("post_run_cell", callback)
 shell.reset()
 """
+either_start = pytest.mark.parametrize("start", [START, UNSTATED], ids=["stated", "unstated"])
+fresh_or_used = pytest.mark.parametrize("used", [False, True], ids=["fresh", "used"])
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +48,78 @@ def cells(client):
             for c in (message["content"] for message in messages)
         )
 
-    run(FORGET, history=False)
+    run(AS_IF_RESTARTED, history=False)
     run("from lcrlib import notebook as nb")
     return run
+
+
+def first_cells(path):
+    """A notebook's parameters cell and its set-up cell."""
+    return [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"][:2]
+
+
+def without(name, parameters):
+    return re.sub(rf"(?m)^{name}:.*\n?", "", parameters)
+
+
+def renamed(name, typed, parameters):
+    return re.sub(rf"(?m)^{name}:", f"{typed}:", parameters)
+
+
+@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb")), ids=lambda p: p.stem)
+def test_every_notebook_answers_what_is_typed_or_names_the_line(cells, path):
+    parameters, set_up = first_cells(path)
+    lines = dict(re.findall(r"(?m)^(\w+)(:.*?)  #", parameters))
+    first = next(iter(lines))
+    assert f"Did you mean {first}?" in cells(renamed(first, f"{first}s", parameters), set_up)
+    echo = cells(parameters, set_up)
+    assert "**Parameters:**" in echo
+    for name, rest in lines.items():
+        message = f"{name} is missing from the parameters cell. Put back: {name}{rest}"
+        assert cells(without(name, parameters), set_up) == f"ParameterError: {message}"
+    assert "`laps` = 2" in cells(f"{parameters}\nlaps: int = 2", set_up)
+    assert cells(parameters, set_up) == echo
+    assert f"new value of {first} was not read" in cells(f"{first} = 77")
+    assert cells(parameters, set_up) == echo
+
+
+YOUR_TABLE, YOUR_SET_UP = first_cells(NOTEBOOKS / "07_your_table.ipynb")
+
+
+@fresh_or_used
+@pytest.mark.parametrize(
+    ("name", "typed"), [("position", "positions"), ("max_dice", "dice"), ("seat", "seats")]
+)
+def test_a_renamed_parameter_is_named_and_can_be_mended(cells, used, name, typed):
+    if used:
+        cells(YOUR_TABLE, YOUR_SET_UP)
+    shown = cells(renamed(name, typed, YOUR_TABLE), YOUR_SET_UP)
+    assert re.fullmatch(rf"ParameterError: {typed} is not a .* Did you mean {name}\?.*", shown)
+    assert shown == cells(YOUR_SET_UP)
+    mended = cells(YOUR_TABLE, YOUR_SET_UP)
+    assert mended.startswith("**Game:** 5 players")
+    assert f"`{typed}`" not in mended
+
+
+@pytest.mark.parametrize("line", ["stake: float = 3", "players: int = 5"])
+def test_a_deleted_line_is_given_back_in_a_fresh_kernel(cells, line):
+    shown = cells(without(line.split(":")[0], YOUR_TABLE), YOUR_SET_UP)
+    assert shown.endswith(f"is missing from the parameters cell. Put back: {line}")
+
+
+@pytest.mark.parametrize(
+    "path",
+    sorted(ROOT.glob("tests/data/format_*/notebooks/0[467]*.ipynb")),
+    ids=lambda path: f"{path.parts[-3]}/{path.stem}",
+)
+def test_a_released_copy_follows_its_parameters(cells, path):
+    parameters, set_up = first_cells(path)
+    assert cells(parameters, set_up) == cells("seat = 2", parameters, set_up)
+    assert cells("for chips in (1, 2): pass") == ""  # as one of them does
+    assert "players` = 4" in cells(
+        re.sub(r"players: int = \d", "players: int = 4", parameters), set_up
+    )
+    assert "Did you mean output_dir?" in cells(parameters, "# Parameters\noutput = 'a'", set_up)
 
 
 def test_a_notebook_declares_its_own_parameters_and_rules(cells):
@@ -53,79 +127,80 @@ def test_a_notebook_declares_its_own_parameters_and_rules(cells):
     own += "sizes: list = [2]\nseeds: list = [1]\nloud = True\nlabel: str = 'a'"
     injected = "# Parameters\nmodified_start = 'yes'\nlaps = '1e3'\nsizes = '2,3'\n"
     injected += "loud = 'no'\nlabel = '<b>$x$'"
-    assert "`label` = ` <b>$x$ `" in cells(own, injected, START)
+    assert "`label` = ` <b>$x$ `" in cells(own, injected, UNSTATED)
     assert (
         cells("game.modified_start, laps, rate, sizes, loud") == "(True, 1000, 1.0, [2, 3], False)"
     )
 
 
+@either_start
+def test_a_rule_can_be_added_and_taken_away_again(cells, start):
+    cells(PARAMETERS, start)
+    assert "dot to win" in cells(PARAMETERS + "dot_to_win = True", start)
+    assert "dot to win" not in cells(PARAMETERS, start)
+    assert "Did you mean dot_to_win?" in cells(PARAMETERS + "dot_to_wn = True", start)
+    assert "dot to win" in cells(PARAMETERS, "dot_to_win = True", start)
+
+
 def test_parameters_need_no_annotations(cells):
-    cells("players = 3\nmax_dice = 2\nloud = True", "# Parameters\nloud = 'false'", START)
+    cells("players = 3\nmax_dice = 2\nloud = True", "# Parameters\nloud = 'false'", UNSTATED)
     assert cells("game.max_dice, loud") == "(2, False)"
-    assert "Did you mean max_dice?" in cells("players = 3\nmax_die = 2\nloud = True", START)
+    assert "4 players, 1 chip each" in cells("players = 4\nchips = 1", UNSTATED)
 
 
-@pytest.mark.parametrize("used", [True, False])
-@pytest.mark.parametrize(("name", "slip"), [("players", "playrs"), ("chips", "Chips")])
-def test_a_misspelled_name_is_named_and_can_be_mended(cells, used, name, slip):
-    if used:
-        cells(PARAMETERS, START)
-    shown = cells(PARAMETERS.replace(name, slip), START)
-    assert re.fullmatch(
-        rf"ParameterError: {slip} is not a parameter.* Did you mean {name}\?.*", shown
-    )
-    assert shown == cells(START)
-    assert "**Game:** 4 players, 2 chips" in cells(PARAMETERS.replace("3", "4"), START)
+@either_start
+def test_a_misspelling_between_two_runs_of_the_parameters_cell(cells, start):
+    shown = cells(PARAMETERS, PARAMETERS.replace("players", "playrs"), start)
+    assert "Did you mean players?" in shown
 
 
-def test_a_name_of_ones_own_is_missed_too(cells):
-    cells(PARAMETERS, START)
-    assert "Did you mean laps?" in cells(PARAMETERS.replace("laps", "lap"), START)
-    assert "chips is no longer set" in cells(PARAMETERS.replace("chips: int = 2", ""), START)
-
-
-def test_a_slip_between_two_runs_of_the_parameters_cell(cells):
-    assert "Did you mean players?" in cells(
-        PARAMETERS, PARAMETERS.replace("players", "playrs"), START
-    )
-
-
-@pytest.mark.parametrize("added", ["print('a cell of my own')", "note = 'mine'", "extra: int = 1"])
+@pytest.mark.parametrize("added", ["print('a cell of my own')", "extra: int = 1"])
 @pytest.mark.parametrize("setting", ["# Parameters\nplayrs = 3", "playrs = 3"])
-def test_a_slip_is_seen_across_other_cells(cells, setting, added):
+def test_a_misspelling_is_seen_across_other_cells(cells, setting, added):
     assert "Did you mean players?" in cells(PARAMETERS, setting, added, START)
+    assert "3 players" in cells(PARAMETERS, added, START)
 
 
+@either_start
 @pytest.mark.parametrize(
     "attempt",
     [
-        [PARAMETERS.replace("3", "1"), START],
-        [PARAMETERS.replace("3", "4"), START + "\nrun.require(players < 4, 'players must be few')"],
+        [PARAMETERS.replace("3", "1"), "START"],
+        [PARAMETERS.replace("3", "4"), "START\nrun.require(players < 4, 'players must be few')"],
         [PARAMETERS.replace("3", "4")],
+        [PARAMETERS.replace("3", "4"), "import re; re.match('a', 'a').start()"],
+        [PARAMETERS + "dot_to_win: bool = True"],
         [PARAMETERS.replace("3", "four")],
-        [PARAMETERS.replace("3", "four"), START],
-        [PARAMETERS.replace("100", "1,050,000"), START],
+        [PARAMETERS.replace("3", "four"), "START"],
+        [PARAMETERS.replace("100", "1,050,000"), "START"],
     ],
 )
-def test_later_cells_do_not_go_on_with_the_old_game(cells, attempt):
-    cells(PARAMETERS, START, "seats = game.players", *attempt)
-    assert "would use earlier results" in cells("pot = 3 * seats")
-    assert cells("1 + 1") == "2"
-    assert cells(PARAMETERS.replace("3", "5"), START, "seats = game.players", "3 * seats") == "15"
+def test_the_old_game_is_not_shown_as_current(cells, attempt, start):
+    cells(PARAMETERS, start, "seats = game.players", *(c.replace("START", start) for c in attempt))
+    assert "and run all cells" in cells("import re; re.match('a', 'a').start() + seats")
+    assert cells("run.finish()").startswith("ParameterError: The ")
+    assert cells(PARAMETERS.replace("3", "5"), start, "seats = game.players", "3 * seats") == "15"
+
+
+def test_a_value_set_below_the_set_up_cell_is_said_not_to_be_read(cells):
+    assert "new value of players was not read" in cells(PARAMETERS, START, "players = 4")
+    assert "new value of players was not read" in cells("game.players")
+    assert cells("players = 3") == ""
+    assert "4 players" in cells("players = 4", START)
 
 
 def test_a_result_kept_from_other_parameters_is_pointed_out_but_not_lost(cells):
     cells(PARAMETERS, START, "old = game.players")
     assert cells(PARAMETERS, "old") == cells(START, "old") == "3"
     shown = cells(PARAMETERS.replace("3", "4"), START, "old, game.players")
-    assert shown.startswith("Made with earlier parameters: old.")
-    assert shown.endswith("(3, 4)")
+    assert shown.startswith("(3, 4)Made with earlier parameters: old.")
 
 
-def test_running_everything_again_ignores_the_later_cells(cells):
-    notebook = [PARAMETERS, "# Parameters\nchips = 1", START]
+@either_start
+def test_running_everything_again_ignores_the_later_cells(cells, start):
+    notebook = [PARAMETERS, "# Parameters\nchips = 1", start]
     first = cells(*notebook)
-    assert cells("seat = 2", "answer: int = ...", *notebook) == first == cells(START)
+    assert cells("seat = 2", "answer: int = ...", *notebook) == first == cells("seat = 3", start)
 
 
 def test_commas_mean_what_was_typed(cells):
@@ -134,5 +209,6 @@ def test_commas_mean_what_was_typed(cells):
     assert "got '2,3'" in cells(PARAMETERS.replace("3", "2,3"), START)
 
 
-def test_a_runner_that_keeps_no_history_still_gets_its_game(cells):
-    assert cells(PARAMETERS, START, "game.stacks, laps", history=False) == "((2, 2, 2), 2)"
+@either_start
+def test_a_runner_that_keeps_no_history_still_gets_its_game(cells, start):
+    assert cells(PARAMETERS, start, "game.stacks, laps", history=False) == "((2, 2, 2), 2)"
