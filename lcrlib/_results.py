@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from fractions import Fraction
 from html import escape
-from math import sqrt
+from math import log10, sqrt
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -22,8 +22,37 @@ def by_seat(values: Any, name: str) -> pd.Series:
     return pd.Series(values, index=seat_index(len(values)), name=name)
 
 
+class _Odds:
+    """Prints as a title, a table of the seats, and a closing line."""
+
+    win_probability: pd.Series
+
+    def to_frame(self) -> pd.DataFrame:
+        """The result for each seat, as a new table."""
+        return self.win_probability.to_frame().copy()
+
+    def _shown(self) -> pd.DataFrame:
+        return self.to_frame()
+
+    def _rounded(self, chance: float) -> str:
+        return f"{chance:.6f}"
+
+    def _lines(self) -> tuple[str, str]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        title, closing = self._lines()
+        table = self._shown().to_string(float_format=self._rounded, max_rows=60)
+        return f"{title}\n{table}\n{closing}"
+
+    def _repr_html_(self) -> str:
+        title, closing = map(escape, self._lines())
+        table = self._shown().to_html(float_format=self._rounded, max_rows=60, border=0)
+        return f"<p><b>{title}</b></p>{table}<p>{closing}</p>"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class _Result(Generic[_Number]):
+class _Result(_Odds, Generic[_Number]):
     game: Any  # a Game, or whatever followed Rules
     start: Any
     win_probability: pd.Series
@@ -37,18 +66,11 @@ class _Result(Generic[_Number]):
         """The standard deviation of the number of turns."""
         return sqrt(self.var_turns)
 
-    def to_frame(self) -> pd.DataFrame:
-        """The result for each seat, as a new table."""
-        return self.win_probability.to_frame().copy()
-
     def _method(self) -> str:
         raise NotImplementedError
 
     def _mean(self) -> str:
         return f"{float(self.mean_turns):.3f}"
-
-    def _shown(self) -> pd.DataFrame:
-        return self.to_frame()
 
     def _lines(self) -> tuple[str, str]:
         position = f", from {self.start}" if self.start is not None else ""
@@ -59,16 +81,6 @@ class _Result(Generic[_Number]):
             f"Mean length {self._mean()} turns (standard deviation {self.std_turns:.3f}), "
             f"of which {float(self.mean_rolls):.3f} are rolls{ending}",
         )
-
-    def __repr__(self) -> str:
-        title, length = self._lines()
-        table = self._shown().to_string(float_format="{:.6f}".format, max_rows=60)
-        return f"{title}\n{table}\n{length}"
-
-    def _repr_html_(self) -> str:
-        title, length = map(escape, self._lines())
-        table = self._shown().to_html(float_format="{:.6f}".format, max_rows=60, border=0)
-        return f"<p><b>{title}</b></p>{table}<p>{length}</p>"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -151,3 +163,35 @@ class Simulation(_Result[float]):
 
     def _mean(self) -> str:
         return f"{self.mean_turns:.3f} ± {self.mean_turns_stderr:.3f}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LargeSolution(_Odds):
+    """The result of `solve_large`: an approximation found without sampling.
+
+    Attributes
+    ----------
+    game : Game
+    win_probability : Series
+        Indexed by seat, from 1.
+    no_winner_probability : float
+        The chance that the game ends with no winner: 0 under the ordinary ending. It is what the
+        seats' chances leave over, so their errors add up in it.
+    error : float
+        An estimate, not a bound, of how far any seat's chance may be from its true value.
+    """
+
+    game: Any
+    win_probability: pd.Series
+    no_winner_probability: float
+    error: float
+
+    def _rounded(self, chance: float) -> str:
+        return f"{chance:.{int(-log10(self.error))}f}"
+
+    def _lines(self) -> tuple[str, str]:
+        closing = f"Estimated error of each seat's chance: {self.error:.0e}"
+        if self.no_winner_probability:
+            places = int(-log10(self.error * self.game.players))
+            closing += f". Nobody wins with probability {self.no_winner_probability:.{places}f}"
+        return f"{self.game}: approximated without sampling", closing
