@@ -28,6 +28,7 @@ dependencies:
   - python-flint>=0.7
   - pyyaml>=6.0.1
   - scipy>=1.15
+  - threadpoolctl>=3.5
   - tqdm>=4.66
   # For the tests
   - distributed>=2024.8

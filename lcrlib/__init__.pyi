@@ -9,6 +9,7 @@ from ._engines.exact._rational import solve_rational as solve_rational
 from ._engines.exact._solve import expected_chips as expected_chips
 from ._engines.exact._solve import length_distribution as length_distribution
 from ._engines.exact._solve import solve as solve
+from ._engines.ring._large import solve_large as solve_large
 from ._engines.simulation._play import play as play
 from ._engines.simulation._records import record_games as record_games
 from ._engines.simulation._simulate import simulate as simulate
@@ -16,6 +17,7 @@ from ._limits import TooLargeError as TooLargeError
 from ._moves import roll_outcomes as roll_outcomes
 from ._moves import transitions as transitions
 from ._protocol import Rules as Rules
+from ._results import LargeSolution as LargeSolution
 from ._results import RationalSolution as RationalSolution
 from ._results import Simulation as Simulation
 from ._results import Solution as Solution

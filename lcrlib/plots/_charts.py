@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from lcrlib._compare import percentile
-from lcrlib._results import RationalSolution, Simulation, Solution
+from lcrlib._results import LargeSolution, RationalSolution, Simulation, Solution
 from lcrlib.plots._style import BLUE, GREY, RED, axes, line_style, whole_ticks
 
-_Result = Solution | RationalSolution | Simulation
+_Result = Solution | LargeSolution | RationalSolution | Simulation
 _PIXELS = 1500
 _MOST_LINES = 8
 

@@ -1,0 +1,186 @@
+"""Every seat's chance at a large table, without sampling.
+
+Let the last holder roll on until every chip is gone, and count the turns at which the roller holds
+every chip in play. `_tensors` finds their expected number for each seat, `_stretch` carries that
+from a table of a few dozen seats to any larger one, and `_renewal` turns it into each seat's chance
+of having the first such turn, which is its chance of winning.
+
+The error is estimated, not proved. It adds up the steps that are not exact:
+
+- trimming the tensors, in proportion to their tolerance;
+- whatever keeps the chances that the game ends in each possible way from adding up to 1;
+- reading the ring as an endless line, which misses influence that goes all the way round;
+- stretching, judged by stretching from the next seat too;
+- the short rings of the renewal equation.
+
+The weights of these parts were fitted to exact games, by benchmarks/large_tables.py.
+"""
+
+from dataclasses import replace
+from functools import lru_cache
+from math import inf
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from lcrlib._engines.ring._renewal import first_visits
+from lcrlib._engines.ring._stretch import laps_until, reach, straying, stretched, survival
+from lcrlib._engines.ring._tensors import TOLERANCE, laps
+from lcrlib._limits import TooLargeError
+from lcrlib._moves import face_chances
+from lcrlib._results import LargeSolution, by_seat
+from lcrlib._rules import Game, check_game
+from lcrlib._support._progress import progress
+
+_FEWEST_PLAYERS = 6
+_MOST_UNEVEN = 500  # players, when stacks differ and no run can be stretched
+_TALLEST = 8  # chips in a starting stack
+_MOST_PASSES = 6  # times that a chip is passed before it is lost, on average
+_RAREST_CENTER = 0.02
+_WORST_ERROR = 1e-3  # as a part of the best seat's chance
+_SHARED_UP_TO = (100, 10_000)  # tables up to each of these sizes share a run
+_INSTEAD = "Use lcrlib.simulate, or lcrlib.solve if the table is small."
+
+
+def solve_large(game: Game) -> LargeSolution:
+    """Compute each seat's chance of winning at a large table, without sampling.
+
+    The result is an approximation with an estimate of its error, which for the standard game is
+    about a millionth of a fair share. Calls that differ only in `players` or `dot_to_win` share
+    most of their work, so a loop over table sizes is quick.
+
+    Parameters
+    ----------
+    game : Game
+        Of 6 to 10,000 players, or up to 500 if their stacks differ.
+
+    Returns
+    -------
+    LargeSolution
+
+    Raises
+    ------
+    ValueError
+        If the method does not hold: under `out_after`, or with too few players or C's.
+    TooLargeError
+        If the stacks are too tall, or are uneven at too large a table.
+
+    Examples
+    --------
+    >>> odds = solve_large(Game(12))
+    >>> int(odds.win_probability.idxmax()), round(float(odds.win_probability.max()), 5)
+    (10, 0.08764)
+    """
+    check_game(game)
+    if refusal := objection(game):
+        raise refusal
+    wins, errors = wins_and_errors(game)
+    error = sum(errors.values())
+    if not error <= _WORST_ERROR * wins.max() + TOLERANCE / game.players:
+        raise ValueError(
+            f"solve_large cannot be trusted with this game: its error may reach {error:.1g}, "
+            f"mostly from {max(errors, key=errors.__getitem__)}. {_INSTEAD}"
+        )
+    nobody = max(0.0, 1 - float(wins.sum())) if game.dot_to_win else 0.0
+    return LargeSolution(game, by_seat(wins, "win_probability"), nobody, float(error))
+
+
+def objection(game: Game) -> ValueError | None:
+    """The error that `solve_large` raises before it starts work, if the game is past its limits."""
+    chance = face_chances(game.faces)
+    if game.out_after is not None:
+        return ValueError(f"solve_large cannot honour out_after, which moves seats. {_INSTEAD}")
+    if max(game.stacks) > _TALLEST:
+        return TooLargeError(
+            f"solve_large takes stacks of up to {_TALLEST} chips; got {max(game.stacks):,}. "
+            + _INSTEAD
+        )
+    if not isinstance(game.chips, int) and game.players > _MOST_UNEVEN:
+        return TooLargeError(
+            f"solve_large takes up to {_MOST_UNEVEN} players when their stacks differ; "
+            f"got {game.players:,}. Use lcrlib.simulate."
+        )
+    if chance["C"] < _RAREST_CENTER or chance["L"] + chance["R"] > _MOST_PASSES * chance["C"]:
+        return ValueError(
+            f"solve_large needs more C's: a chance of at least {_RAREST_CENTER}, and at least "
+            f"1/{_MOST_PASSES} of the chance of L or R; got {float(chance['C']):.3g}. {_INSTEAD}"
+        )
+    if chance["L"] + chance["H"] == 0:
+        return ValueError(f"solve_large needs a die with an L or an H. {_INSTEAD}")
+    if game.players < _FEWEST_PLAYERS or _wrapping(game) > _WORST_ERROR:
+        return ValueError(
+            f"solve_large needs more than {game.players} players for this game, since chips would "
+            f"carry influence all the way round the table. {_INSTEAD}"
+        )
+    return None
+
+
+def large_seconds(game: Game) -> float:
+    """Roughly how long `solve_large` takes on one core, or infinity if it refuses at once."""
+    if objection(game):
+        return inf
+    base, largest, _ = _plan(game)
+    chance = face_chances(game.faces)
+    passes = float((chance["L"] + chance["R"]) / chance["C"])
+    turns = base.players * _expected_laps(base, largest)
+    return 0.5 + 2e-4 * turns * (1 + passes * max(game.stacks) ** 2 / 6)
+
+
+def wins_and_errors(game: Game) -> tuple[np.ndarray, dict[str, float]]:
+    """Each seat's chance, and the estimated error from each cause."""
+    base, largest, middle = _plan(game)
+    alone = _run(base, largest)
+    wins, errors = _wins(game, alone, middle)
+    if base.players < game.players:
+        errors["stretching"] = 3 * np.abs(_wins(game, alone, middle + 1)[0] - wins).max()
+    errors["trimming"] = 10 * TOLERANCE * max(wins.max(), 1 / game.players)
+    errors["influence round the table"] = _wrapping(game) * wins.max()
+    return wins, errors
+
+
+def _plan(game: Game) -> tuple[Game, int, int]:
+    """The table to follow, the largest that it must serve, and the seat to stretch it from."""
+    largest = min(size for size in _SHARED_UP_TO if size >= game.players)
+    back, on = reach(game, largest)
+    if isinstance(game.chips, int) and back + on < game.players:
+        return replace(game, players=back + on, dot_to_win=False), largest, on
+    return replace(game, dot_to_win=False), game.players, 1
+
+
+def _expected_laps(game: Game, players: int) -> int:
+    return laps_until(game, 1e-3 / (players * max(game.stacks)))
+
+
+@lru_cache(maxsize=64)
+def _run(game: Game, players: int) -> np.ndarray:
+    """The chance that the roller is alone, by [lap, seat, stack], for tables up to `players`."""
+    expected, alone = _expected_laps(game, players), []
+    # The matrices are so small that more threads only slow them down.
+    with threadpool_limits(1), progress("Solving", expected) as advance:
+        for lap in laps(game, players):
+            alone.append(lap.alone)
+            if len(alone) <= expected:
+                advance(1)
+    return np.array(alone)
+
+
+def _wins(game: Game, alone: np.ndarray, middle: int) -> tuple[np.ndarray, dict[str, float]]:
+    if alone.shape[1] < game.players:
+        played, last = stretched(alone, game.players, middle)
+    else:
+        played, last = alone[:-1].sum(axis=0), alone[-1]
+    left_over = last[:, 1:].sum(axis=1)
+    # The game ends once: with a lone stack that all goes to the center, or after the last lap.
+    stacks = np.arange(1, min(game.max_dice + 1, played.shape[1]))
+    ended = played[:, stacks].sum(axis=0) @ float(face_chances(game.faces)["C"]) ** stacks
+    wins, short_rings = first_visits(game, played, left_over)
+    wins = np.maximum(wins, 0)
+    wins /= ended + left_over.sum() if game.dot_to_win else wins.sum()
+    unexplained = abs(ended / last[0, 0] - 1) * wins.max()
+    return wins, {"chances that do not add up": unexplained, "tall last stacks": 3 * short_rings}
+
+
+def _wrapping(game: Game) -> float:
+    """The relative error from influence that goes round the table."""
+    law = straying(game, laps_until(game, 0.1))
+    return float(law[game.players :] @ law[: -game.players]) * 0.05 * (survival(game) > 0)

@@ -1,0 +1,122 @@
+"""From visits to wins, by a renewal equation.
+
+The game is never stopped: the last holder rolls on until every chip is gone. A *visit* is a turn
+whose roller holds every chip in play; under `dot_to_win` it must also throw all dots. The winner is
+the seat of the first visit, and every other visit is the next visit of an earlier one. So
+
+    wins(j) = Σ_c F(j, c) h(c) - Σ_c Σ_k F(j - k, c) K(c, k),
+
+where F(j, c) is the expected number of turns at which seat j is alone with c chips, h(c) is the
+chance that such a turn is a visit, and K(c, k) is the chance that it is a visit and that the next
+visit comes k seats further on.
+
+K comes from the exact Markov chain of c chips. They stray only a few seats before all but one are
+lost, so a short ring stands in for the table, and the more chips, the shorter it has to be.
+"""
+
+from functools import lru_cache
+from itertools import combinations_with_replacement
+from math import comb
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from lcrlib._moves import face_chances, roll_table
+from lcrlib._rules import Game
+
+_MOST_STATES = 20_000
+_LONGEST_RING = 40
+_NEGLIGIBLE = 1e-9
+
+
+class Wins(NamedTuple):
+    chances: np.ndarray
+    error: float  # what the short rings may have cost a seat
+
+
+def _turn_matrices(game: Game, chips: int) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """The chances [to, from] of a turn that is not a visit, and of one that is.
+
+    A state lists where each chip is, in order, as the seats from the roller to it. The center
+    counts as `game.players`. The first state has every chip with the roller, and the last has none.
+    """
+    center = game.players
+    states = np.array(list(combinations_with_replacement(range(center + 1), chips)))
+    place_values = (center + 1) ** np.arange(chips)[::-1]
+    codes = states @ place_values
+    from_next_seat = np.array([center - 1, *range(center - 1), center])
+    held = (states == 0).sum(axis=1)
+    alone = (held > 0) & (held == (states < center).sum(axis=1))
+    moves = []
+    for dice in range(min(chips, game.max_dice) + 1):
+        sources = np.flatnonzero(np.minimum(held[:-1], game.max_dice) == dice)
+        for roll in roll_table(game.faces, dice):
+            after = states[sources]
+            after[:, :dice] = np.repeat([center - 1, center, 1, 0], roll[:4])
+            targets = np.searchsorted(codes, np.sort(from_next_seat[after]) @ place_values)
+            chances = np.full(len(sources), float(roll.probability))
+            visits = alone[sources] & (roll.hold == dice or not game.dot_to_win)
+            moves.append((chances, targets, sources, visits))
+    chances, targets, sources, visits = map(np.concatenate, zip(*moves, strict=True))
+    shape = (len(states), len(states))
+    return (
+        sparse.csr_array((chances[~visits], (targets[~visits], sources[~visits])), shape),
+        sparse.csr_array((chances[visits], (targets[visits], sources[visits])), shape),
+    )
+
+
+@lru_cache(maxsize=512)
+def next_visit(game: Game, chips: int) -> np.ndarray:
+    """K(chips, k) for each k round the table of `game`, whose starting stacks play no part."""
+    other_turn, visit = _turn_matrices(game, chips)
+    visit_chance = visit.sum(axis=0)
+    visiting = np.flatnonzero(visit_chance)
+    waiting = visit[:, [0]].toarray().ravel()
+    following = np.zeros(game.players)
+    while waiting.sum() > _NEGLIGIBLE:
+        for seat in (*range(1, game.players), 0):
+            following[seat] += visit_chance[visiting] @ waiting[visiting]
+            waiting = other_turn @ waiting
+    return following
+
+
+def _short_ring(game: Game, chips: int) -> Game:
+    """The same rules at the largest table where the chain of so many chips is quick to follow."""
+    sizes = range(3, min(game.players, _LONGEST_RING) + 1)
+    players = max(size for size in sizes if comb(size + chips, chips) <= _MOST_STATES)
+    return Game(players, max_dice=game.max_dice, faces=game.faces, dot_to_win=game.dot_to_win)
+
+
+def first_visits(game: Game, alone: np.ndarray, left_over: np.ndarray) -> Wins:
+    """Each seat's chance of the first visit.
+
+    `alone` is F, by seat and stack, up to the end of some lap. `left_over` is each seat's chance
+    of then holding the one chip still in play.
+    """
+    hold = float(face_chances(game.faces)["H"])
+    wins, error = np.zeros(game.players), 0.0
+    for chips in range(1, alone.shape[1]):
+        turns = alone[:, chips]
+        if turns.sum() < _NEGLIGIBLE:
+            continue
+        following = next_visit(_short_ring(game, chips), chips)
+        ring = len(following)
+        # The short ring cannot tell k from k - ring. Open it where the next visit is rarest.
+        farthest = 1 + following[1:].argmin()
+        offsets = np.arange(farthest + 1 - ring, farthest + 1)
+        visit_chance = hold ** min(chips, game.max_dice) if game.dot_to_win else 1
+        wins += visit_chance * turns - _moved(turns, following, offsets)
+        error += following[farthest] * np.abs(turns - np.roll(turns, ring)).max()
+        if chips == 1 and game.dot_to_win and hold:
+            # A chip that waits for its turn has the prospects of one that has just shown a dot.
+            wins += _moved(left_over, following / hold, offsets)
+    if not game.dot_to_win:
+        wins += left_over
+    return Wins(wins, error)
+
+
+def _moved(values: np.ndarray, chances: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Move each seat's value k seats on with chance `chances[k]`, for consecutive offsets k."""
+    seats = np.arange(-offsets[-1], len(values) - offsets[0])
+    return np.convolve(values.take(seats, mode="wrap"), chances[offsets], mode="valid")

@@ -1,0 +1,72 @@
+"""One run for many tables.
+
+The only landmark on a table of equal stacks is the join between the last seat and the first, and
+news of it travels only as far as a chip strays. Beyond that distance all seats are alike. So a
+larger table is a smaller one with more seats in the middle. In lap t each added seat is empty with
+chance e(t) before its turn and e(t + 1) after it, and the chance that a roller is alone gains one
+such factor for each added seat. Two neighbouring rollers in the middle differ by the factor
+e(t + 1) / e(t), which gives every e(t) from the last.
+
+In one lap a chip that survives is passed right a geometric number of times, since the next seat
+throws it again at once, and then is held or passed left. That gives how far it strays.
+"""
+
+from math import ceil, log
+
+import numpy as np
+
+from lcrlib._moves import face_chances
+from lcrlib._rules import Game
+
+_LONGEST_RUN = 60  # of passes to the right in one lap
+_RARE = 3e-7  # the chance that a chip strays past its reach
+
+
+def survival(game: Game) -> float:
+    """The chance that a chip which is thrown lasts the lap."""
+    chance = face_chances(game.faces)
+    return float(1 - chance["C"] / (1 - chance["R"]))
+
+
+def laps_until(game: Game, part: float) -> int:
+    """The laps until only this part of the chips is left, if every chip is thrown in each."""
+    return max(1, ceil(log(part) / log(survival(game))))
+
+
+def straying(game: Game, laps: int) -> np.ndarray:
+    """The chance that a chip which lasts `laps` laps has moved k seats on, from k = -laps."""
+    chance = {face: float(value) for face, value in face_chances(game.faces).items()}
+    one_lap = np.convolve([chance["L"], chance["H"]], chance["R"] ** np.arange(_LONGEST_RUN))
+    law = np.ones(1)
+    for _ in range(laps):
+        law = np.trim_zeros(np.convolve(law, one_lap / one_lap.sum()), "b")
+    return law
+
+
+def reach(game: Game, players: int) -> tuple[int, int]:
+    """How many seats back, and how many on, the last chips at a table of `players` may stray."""
+    laps = laps_until(game, 1 / (players * max(game.stacks)))
+    back, on = np.searchsorted(straying(game, laps).cumsum(), [_RARE, 1 - _RARE]) - laps
+    return max(-int(back), 4), max(int(on), 4)
+
+
+def stretched(alone: np.ndarray, players: int, middle: int) -> tuple[np.ndarray, np.ndarray]:
+    """Widen `alone`, by [lap, seat, stack], to `players` seats by adding copies of `middle`.
+
+    Return its sum over the laps of play, and its last lap, in which nobody moves.
+    """
+    added = players - alone.shape[1]
+    log_empty = np.log(np.maximum(alone[:, middle - 1 : middle + 1, 0], 1e-300))
+    step = log_empty[:, 1] - log_empty[:, 0]
+    at_the_end = -np.log1p(alone[-1, middle, 1:].sum() / alone[-1, middle, 0])
+    before = at_the_end - np.cumsum(step[::-1])[::-1]
+    rolled = np.arange(added + 1)
+    # In the first laps the chances are too small to be known, and their logarithms mean nothing.
+    factors = np.exp(np.minimum(added * before + np.outer(rolled, step), 0))
+
+    def total(laps: slice) -> np.ndarray:
+        early = np.tensordot(factors[0, laps], alone[laps, :middle], axes=1)
+        late = np.tensordot(factors[-1, laps], alone[laps, middle + 1 :], axes=1)
+        return np.concatenate([early, factors[:, laps] @ alone[laps, middle], late])
+
+    return total(slice(-1)), total(slice(-1, None))
