@@ -19,14 +19,17 @@ class ResultFolder:
         self.output = OutputFolder(
             self.path, force, f"{notebook}.json", "output_dir", "set the parameter force to true"
         )
+        shipped = notebook_folder() / f"{notebook}.ipynb"
+        published = as_published(shipped) if shipped.exists() else {}
+        # A run from before a parameter was added had that parameter's default.
+        defaults = BOX_RULES | published.get("parameters", {})
         kept = paper_run(self.path)
-        if kept is not None and BOX_RULES | kept.get(notebook, {}) != BOX_RULES | parameters:
+        if kept is not None and defaults | kept.get(notebook, {}) != defaults | parameters:
             raise ParameterError(
                 f"output_dir must not be {path}, which holds the paper's own results; "
                 "choose another folder for new parameters"
             )
-        shipped = notebook_folder() / f"{notebook}.ipynb"
-        self.claim(as_published(shipped).get("files", []) if shipped.exists() else [])
+        self.claim(published.get("files", []))
 
     def claim(self, names: Collection[str]) -> None:
         try:

@@ -22,7 +22,6 @@ from lcrlib.notebook._kernel import KernelWatch
 from lcrlib.notebook._latex import latex
 from lcrlib.notebook._names import check_names
 from lcrlib.notebook._parameters import (
-    BOX_RULES,
     COMMON,
     Limits,
     game_from,
@@ -30,15 +29,16 @@ from lcrlib.notebook._parameters import (
     read_values,
     table_from,
 )
-from lcrlib.paper._claims import CLAIMS
+from lcrlib.paper._claims import CLAIMS, has_papers_rules
 from lcrlib.paper._manifest import VERDICTS
 from lcrlib.plots._style import RC
 
-_DPI = 150
+_DPI = 200
+_SHOWN_DPI, _WIDEST = 120, 840  # pixels on a screen
 
 
 def csv_bytes(data: pd.DataFrame | pd.Series) -> bytes:
-    """Ten significant digits: more than any use needs, and fewer than differ between machines."""
+    """Round to 13 decimal places and at most ten significant digits: machines agree that far."""
     text = data.to_csv(float_format=lambda x: f"{round(x, 13):z.10g}", lineterminator="\n")
     return text.encode()
 
@@ -161,7 +161,7 @@ class Run:
         plt.close(figure)
         # nbval ignores images, so the text form carries a digest of the numbers drawn.
         text = f"<{name or 'figure'}, from data {fingerprint(csv_bytes(data))}>"
-        size = {"width": round(figure.get_figwidth() * 96), "alt": caption}
+        size = {"width": min(round(figure.get_figwidth() * _SHOWN_DPI), _WIDEST), "alt": caption}
         display(
             {"image/png": png.getvalue(), "text/plain": text},
             metadata={"image/png": size},
@@ -176,8 +176,8 @@ class Run:
         """
         if part not in CLAIMS:
             raise ValueError(f"part must be one of {', '.join(map(repr, CLAIMS))}; got {part!r}")
-        papers_game = BOX_RULES | self._rules | {"players": 0} == BOX_RULES | {"players": 0}
-        claims = list(CLAIMS[part](*results)) if papers_game else []
+        game = self.game_with(players=self._rules.get("players", 2))
+        claims = list(CLAIMS[part](*results)) if has_papers_rules(game) else []
         if not claims:
             say(f"This is not the paper's game, so we give no verdict on its {part}.")
         errors = {claim.key: claim.stderr for claim in claims if claim.stderr is not None}

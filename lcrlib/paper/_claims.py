@@ -5,6 +5,7 @@ The rules are the paper's, but the size of the table may not be.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from math import sqrt
 from statistics import NormalDist
@@ -15,7 +16,7 @@ import pandas as pd
 
 from lcrlib._compare import beats
 from lcrlib._engines.simulation._play import simulate_chips
-from lcrlib._moves import roll_outcomes
+from lcrlib._moves import face_chances, roll_outcomes
 from lcrlib._results import Simulation, Solution
 from lcrlib._rules import Game, State
 from lcrlib.paper._printed import GAMES, table, value
@@ -33,6 +34,13 @@ CLAIMS: dict[str, Callable[..., _Claims]] = {}
 
 def _part(name: str) -> Callable[[Callable[..., _Claims]], Callable[..., _Claims]]:
     return lambda claims: CLAIMS.setdefault(name, claims)
+
+
+def has_papers_rules(game: Game) -> bool:
+    """Whether this is the paper's game for some number of players, however its die is written."""
+    standard = Game(game.players)
+    same_die = face_chances(game.faces) == face_chances(standard.faces)
+    return same_die and replace(game, faces=standard.faces) == standard
 
 
 def _share(key: str, chance: float) -> Claim:

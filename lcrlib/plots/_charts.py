@@ -81,8 +81,9 @@ def game_length(lengths: pd.Series, *, ax: Axes | None = None) -> Axes:
     ax.stairs(heights, edges, fill=True, color=BLUE, alpha=0.7)
     for name, level, line in [("median", 50, "-"), ("95th percentile", 95, "--")]:
         turns = percentile(lengths, level)
-        ax.axvline(turns, color=RED, linestyle=line, label=f"{name}: {turns:,}")
-    ax.legend(frameon=True, framealpha=0.95, edgecolor="none")
+        ax.axvline(turns, ymax=0.73, color=RED, linestyle=line, label=f"{name}: {turns:,}")
+    ax.set_ylim(0, 1.4 * heights.max())  # the legend has the top of the chart to itself
+    ax.legend(loc="upper right", borderaxespad=0)
     ax.set(xlabel="Length of the game (turns)", ylabel="Probability")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     return ax
@@ -97,7 +98,8 @@ def _heat_map(chips: pd.DataFrame, ax: Axes, label: str, whole: bool) -> None:
     ticks = MaxNLocator(integer=whole)
     ax.figure.colorbar(image, ax=ax, label=label, ticks=ticks)
     if turns <= (90 if whole else 20) and players <= 16:
-        size, dark = min(8, 480 / turns), np.dot(image.get_clim(), [0.4, 0.6])
+        size = min(9, (480 if whole else 125) / turns)
+        dark = np.dot(image.get_clim(), [0.4, 0.6])
         for (turn, seat), held in np.ndenumerate(chips.to_numpy()):
             text = f"{held or ''}" if whole else f"{held:.1f}"
             colour = "white" if held > dark else "black"
@@ -117,7 +119,7 @@ def chip_wave(chips: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     'Seat'
     """
     ax = axes(ax)
-    _heat_map(chips, ax, "Expected chips at the start of the turn", whole=False)
+    _heat_map(chips, ax, "Expected chips before the turn", whole=False)
     return ax
 
 
@@ -132,7 +134,7 @@ def game_trace(trace: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     if trace.empty:
         raise ValueError("trace must have at least one turn; this game was over at the start")
-    ax = axes(ax)
+    ax = axes(ax, (7, 4))  # wide enough for a digit on each turn
     _heat_map(trace.filter(like="chips_"), ax, "Chips after the turn", whole=True)
     return ax
 
@@ -163,5 +165,5 @@ def live_odds(odds: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
         )
     ax.set(xlabel="Turn", ylabel="Chance of winning", ylim=(0, 1.03))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    ax.legend(loc="upper left", ncols=4)
+    ax.legend(loc="upper left", ncols=4, handlelength=1.2)
     return ax

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from fractions import Fraction
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,10 @@ from matplotlib.patches import Circle, FancyArrowPatch
 from lcrlib._limits import whole
 from lcrlib._moves import Table, faces_at, roll_outcomes, transitions
 from lcrlib._rules import Game, State, check_state, first_state, seats_in
-from lcrlib.plots._style import BLUE, GREY, RED, axes
+from lcrlib.plots._style import BLUE, GREY, RED, WIDTH, axes
 
 _MAX_DRAWN_SEATS = 6  # in the small tables of `outcomes`; larger states are written out
+_MAX_IN_A_RING = 10  # more outcomes than this stand in two columns
 _MAX_GRAPH_STATES = 12
 _CENTERED: Any = {"ha": "center", "va": "center"}
 _LABEL = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
@@ -57,6 +60,10 @@ def _node(ax: Axes, state: State, at: np.ndarray, size: float) -> Any:
 def _arrow(ax: Axes, start: np.ndarray, end: np.ndarray, **options: Any) -> None:
     style: Any = {"arrowstyle": "-|>", "mutation_scale": 12, "color": GREY, "zorder": 0}
     ax.add_patch(FancyArrowPatch(tuple(start), tuple(end), **style, **options))
+
+
+def _chance_text(chance: Fraction) -> str:
+    return str(chance) if chance.denominator < 10_000 else f"{float(chance):.3g}"
 
 
 def round_table(game: Game, state: State, *, ax: Axes | None = None) -> Axes:
@@ -114,7 +121,8 @@ def outcomes(
     state : State
     probabilities : bool
         Label the arrows with probabilities and write the states out (Figure 2), instead of
-        labelling them with rolls and drawing the tables (Figure 1).
+        labelling them with rolls and drawing the tables (Figure 1). Many or large tables are
+        always written out.
     ax : Axes, optional
 
     Examples
@@ -134,26 +142,50 @@ def outcomes(
             table = Table(game, state)
             table.play(roll.left, roll.center, roll.right)
             names[table.state()].append(roll.Index or "no roll")
-    ax = _canvas(ax, (7.5, 7.5), (1.3, 1.3))
-    drawn = not probabilities and game.players <= _MAX_DRAWN_SEATS
-    scale = min(1.0, 11 / len(following))
-    size = max(5, 10 * scale**0.5 * min(1, 5 / game.players))
-    radius = 0.125 * scale
+    if probabilities:
+        labels = {target: _chance_text(chance) for target, chance in following.items()}
+    else:
+        labels = {target: "\n".join(names[target]) for target in following}
+    if len(labels) > _MAX_IN_A_RING or game.players > _MAX_DRAWN_SEATS:
+        return _in_columns(ax, state, labels)
+    return _in_a_ring(ax, state, labels, as_tables=not probabilities)
+
+
+def _in_a_ring(ax: Axes | None, state: State, labels: dict[State, str], as_tables: bool) -> Axes:
+    ax = _canvas(ax, (WIDTH, WIDTH), (1.3, 1.3))
+    radius = 0.115
+    gap = 2.1 * radius if as_tables else 0
 
     def place(state: State, at: np.ndarray) -> Any:
-        if not drawn:
-            return _node(ax, state, at, size)
-        _draw_table(ax, state, at, radius, 10 * scale)
-        ax.text(at[0], at[1] - 1.8 * radius, str(state), size=8 * scale, bbox=_LABEL, **_CENTERED)
+        if not as_tables:
+            return _node(ax, state, at, 10 if len(state.chips) <= 4 else 9)
+        _draw_table(ax, state, at, radius, 10)
+        below = radius * (1.55 if len(state.chips) == 3 else 1.9)
+        ax.text(at[0], at[1] - below, str(state), size=9, bbox=_LABEL, **_CENTERED)
         return None
 
     hub = place(state, np.zeros(2))
-    for at, (target, chance) in zip(_ring(len(following)), following.items(), strict=True):
-        gap = 2.1 * radius * drawn
+    for at, (target, label) in zip(_ring(len(labels)), labels.items(), strict=True):
         _arrow(ax, gap * at, (1 - gap) * at, patchA=hub, patchB=place(target, at))
-        label = str(chance) if probabilities else " or ".join(names[target])
-        x, y = (0.5 if scale == 1 else 0.62) * at
-        ax.text(x, y, label, size=11 * scale**0.5, bbox=_LABEL, **_CENTERED)
+        ax.text(0.52 * at[0], 0.52 * at[1], label, size=10, bbox=_LABEL, **_CENTERED)
+    return ax
+
+
+def _in_columns(ax: Axes | None, state: State, labels: dict[State, str]) -> Axes:
+    """Branches from a trunk, with the label on each. Distances are in inches."""
+    rows = ceil(len(labels) / 2)
+    step = min(0.36, 6.4 / rows)
+    height = step * rows + 0.6
+    ax = _canvas(ax, (WIDTH, height), (WIDTH / 2, height / 2))
+    size = min(10, 30 * step, 150 / len(str(state)))
+    top = height / 2 - 0.25
+    _node(ax, state, np.array([0, top]), size)
+    for i, (target, label) in enumerate(labels.items()):
+        side, y = (1 if i % 2 else -1), top - 0.45 - step * (i // 2)
+        end = np.array([1.8 * side, y])
+        ax.plot([0, 0], [top, y], color=GREY, linewidth=1, zorder=0)
+        _arrow(ax, np.array([0, y]), end, shrinkA=0, patchB=_node(ax, target, end, size))
+        ax.text(0.65 * side, y, label.replace("\n", " "), size=size, bbox=_LABEL, **_CENTERED)
     return ax
 
 
@@ -173,13 +205,13 @@ def chain_graph(game: Game, *, ax: Axes | None = None) -> Axes:
         states += [target for target in transitions(game, state) if target not in states]
         if len(states) > _MAX_GRAPH_STATES:
             raise ValueError(f"game must have at most {_MAX_GRAPH_STATES} reachable states to draw")
-    ax = _canvas(ax, (7, 3.6), (2.1, 1.05))
+    ax = _canvas(ax, (WIDTH, 2.7), (2.1, 1.05))
     places = {}
     for over, y in [(False, 0.55), (True, -0.55)]:
         row = [state for state in states if (state.winner is not None) == over]
         for i, state in enumerate(row):
             places[state] = np.array([4 * (i + 0.5) / len(row) - 2, y])
-    boxes = {state: _node(ax, state, at, 11) for state, at in places.items()}
+    boxes = {state: _node(ax, state, at, 10) for state, at in places.items()}
     for state, start in places.items():
         for target, chance in transitions(game, state).items():
             if target == state:
@@ -193,5 +225,5 @@ def chain_graph(game: Game, *, ax: Axes | None = None) -> Axes:
                     ax, start, end, patchA=boxes[state], patchB=boxes[target], connectionstyle=curve
                 )
                 x, y = (start + end) / 2 + bend / 2 * (end - start)[::-1] * [1, -1]
-            ax.text(x, y, str(chance), bbox=_LABEL, **_CENTERED)
+            ax.text(x, y, _chance_text(chance), bbox=_LABEL, **_CENTERED)
     return ax

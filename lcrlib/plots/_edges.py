@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import SymLogNorm
 
 from lcrlib._results import Simulation, Solution
-from lcrlib.plots._style import GREY, axes, line_style, whole_ticks
+from lcrlib.plots._style import GREY, WIDTH, axes, line_style, whole_ticks
 
 _Results = Mapping[int, Solution | Simulation]
 _LINEAR = 5  # percent; the scale is compressed past this, or two players would flatten the rest
@@ -42,7 +42,7 @@ def seat_edges(results: _Results, *, ax: Axes | None = None) -> Axes:
     >>> ax.lines[0].get_ydata().round(1).tolist()
     [-7.9, -1.6, 9.5]
     """
-    ax, edges = axes(ax), _edges(results)
+    ax, edges = axes(ax, (WIDTH, 4.5)), _edges(results)
     for i, (players, row) in enumerate(edges.iterrows()):
         ax.plot(
             row.dropna(), linewidth=1, markersize=5, label=f"{players} players", **line_style(i)
@@ -53,7 +53,7 @@ def seat_edges(results: _Results, *, ax: Axes | None = None) -> Axes:
     ax.set_yticks(ticks, labels=[f"{tick}".replace("-", "−") for tick in ticks])
     label = f"Edge over 1/n (%; compressed past ±{_LINEAR})"
     ax.set(xlabel="Seat, in turn order", ylabel=label, ylim=(-reach, reach))
-    ax.legend(ncols=1 + len(edges) // 4, fontsize="small")
+    ax.legend(loc="lower right", ncols=1 + len(edges) // 6, handlelength=1.2)
     whole_ticks(ax.xaxis, edges.shape[1])
     return ax
 
@@ -61,26 +61,29 @@ def seat_edges(results: _Results, *, ax: Axes | None = None) -> Axes:
 def edge_map(results: _Results, *, ax: Axes | None = None) -> Axes:
     """Draw the edges of `seat_edges` as a grid of numbers, with a row for each table.
 
+    To stay readable, it has whole percents past 10 seats, and colours alone past 22.
+
     Examples
     --------
     >>> import lcrlib as lcr
     >>> [text.get_text() for text in edge_map({3: lcr.solve(lcr.Game(3))}).texts]
     ['-7.9', '-1.6', '+9.5']
     """
-    ax, edges = axes(ax, (8, 6)), _edges(results)
+    ax, edges = axes(ax, (WIDTH, 5.5)), _edges(results)
     (reach, ticks), seats = _scale(edges), edges.shape[1]
     colours = SymLogNorm(_LINEAR, vmin=-reach, vmax=reach)
     extent = (0.5, seats + 0.5, len(edges) - 0.5, -0.5)
     image = ax.imshow(edges, cmap="RdBu", norm=colours, aspect="auto", extent=extent)
-    ax.figure.colorbar(image, ax=ax, label="Edge (% of the stake)", ticks=ticks, format="{x:+.0f}")
+    label = "Edge (% of the stake)"
+    ax.figure.colorbar(image, ax=ax, location="top", label=label, ticks=ticks, format="{x:+z.0f}")
     for (row, column), edge in np.ndenumerate(edges.to_numpy()):
-        if not np.isnan(edge):
-            ink = "white" if abs(colours(edge) - 0.5) > 0.3 else "black"
-            text = f"{edge:+z.{int(abs(edge) < 99.95)}f}"
-            ax.text(
-                column + 1, row, text, ha="center", va="center", size=min(10, 130 / seats), c=ink
-            )
-    ax.set_yticks(range(len(edges)), labels=edges.index, size=min(10, 350 / len(edges)))
+        if np.isnan(edge) or seats > 22:
+            continue
+        ink = "white" if abs(colours(edge) - 0.5) > 0.3 else "black"
+        text = f"{edge:+z.1f}" if seats <= 10 and abs(edge) < 99.95 else f"{edge:z.0f}"
+        ax.text(column + 1, row, text, ha="center", va="center", size=9, color=ink)
+    step = 1 + len(edges) // 24
+    ax.set_yticks(range(0, len(edges), step), labels=edges.index[::step])
     ax.set(xlabel="Seat, in turn order", ylabel="Players")
     whole_ticks(ax.xaxis, seats)
     return ax
