@@ -52,13 +52,14 @@ class Environment:
 def lowest(environment: Environment) -> None:
     """Run the quick reproduce, `assign` and `grade` with every dependency at its declared floor."""
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    everywhere = [each for each in map(Requirement, declared["dependencies"]) if not each.marker]
     floors = [
         f"{requirement.name}=={bound.version}"
-        for requirement in map(Requirement, declared["dependencies"])
+        for requirement in everywhere
         for bound in requirement.specifier
         if bound.operator == ">="
     ]
-    if len(floors) != len(declared["dependencies"]):
+    if len(floors) != len(everywhere):
         sys.exit("Every dependency in pyproject.toml needs a floor, written with >=.")
     # Pinned, because a resolver asked for the lowest would quietly pass over a floor that clashes.
     environment.install(*floors, ROOT)
