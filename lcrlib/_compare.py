@@ -1,16 +1,19 @@
 """Reading a result, and saying no more than it can support."""
 
+from collections.abc import Iterable
+from itertools import groupby
+
 import numpy as np
 import pandas as pd
 
-from lcrlib._results import RationalSolution, Simulation, Solution
+from lcrlib._results import LargeSolution, RationalSolution, Simulation, Solution
 
 _APART = 3  # standard errors between two seats before one is called better
 
-_Result = Solution | RationalSolution | Simulation
+AnyResult = Solution | RationalSolution | LargeSolution | Simulation
 
 
-def method(result: _Result) -> str:
+def method(result: AnyResult) -> str:
     """Say how a result was found.
 
     Examples
@@ -19,11 +22,15 @@ def method(result: _Result) -> str:
     >>> method(simulate(Game(3), games=1000))
     'simulated, 1,000 games'
     """
-    return f"simulated, {result.games:,} games" if isinstance(result, Simulation) else "exact"
+    if isinstance(result, Simulation):
+        return f"simulated, {result.games:,} games"
+    return "approximated without sampling" if isinstance(result, LargeSolution) else "exact"
 
 
-def stderr(result: _Result) -> pd.Series:
+def stderr(result: AnyResult) -> pd.Series:
     """The standard error of each seat's win probability: zero if the result is exact.
+
+    `solve_large` samples nothing, so its estimate of its error stands in.
 
     Examples
     --------
@@ -33,13 +40,14 @@ def stderr(result: _Result) -> pd.Series:
     """
     if isinstance(result, Simulation):
         return result.win_stderr
-    return (0 * result.win_probability.astype(float)).rename("win_stderr")
+    error = result.error if isinstance(result, LargeSolution) else 0.0
+    return pd.Series(error, result.win_probability.index, name="win_stderr")
 
 
-def beats(result: _Result, seat: int, other: int) -> bool | None:
+def beats(result: AnyResult, seat: int, other: int) -> bool | None:
     """Whether `seat` wins more often than `other`; None if the result cannot tell them apart.
 
-    Simulated seats must differ by three standard errors.
+    Simulated seats must differ by three standard errors, and others by more than both their errors.
 
     Examples
     --------
@@ -50,12 +58,16 @@ def beats(result: _Result, seat: int, other: int) -> bool | None:
     p, q = result.win_probability[seat], result.win_probability[other]
     if isinstance(result, Simulation):
         doubt = _APART * np.sqrt((p + q) / result.games)  # the spread of p - q if they are equal
+    elif isinstance(result, LargeSolution):
+        doubt = 2 * result.error
+    elif isinstance(result, Solution):
+        doubt = 2 * result.error_bound
     else:
-        doubt = 2 * result.error_bound if isinstance(result, Solution) else 0
+        doubt = 0
     return bool(p > q) if abs(p - q) > doubt else None
 
 
-def best_and_worst(result: _Result) -> tuple[list[int], list[int]]:
+def best_and_worst(result: AnyResult) -> tuple[list[int], list[int]]:
     """The seats that may be the best, and those that may be the worst.
 
     Examples
@@ -65,11 +77,28 @@ def best_and_worst(result: _Result) -> tuple[list[int], list[int]]:
     ([4], [1])
     """
     chances = result.win_probability
-    top, bottom = (pick(chances.index, key=chances.to_dict().get) for pick in (max, min))
+    ranked = chances.sort_values(kind="stable").index  # idxmax does not take Fractions
+    top, bottom = ranked[-1], ranked[0]
     return (
         [seat for seat in chances.index if not beats(result, top, seat)],
         [seat for seat in chances.index if not beats(result, seat, bottom)],
     )
+
+
+def seat_list(seats: Iterable[int]) -> str:
+    """Write seats briefly.
+
+    Examples
+    --------
+    >>> seat_list([1, 2, 5, 6, 7])
+    '1, 2, 5–7'
+    """
+    parts = []
+    # Within a run of neighbours, a seat's number less its place in the list stays the same.
+    for _, pairs in groupby(enumerate(seats), lambda pair: pair[1] - pair[0]):
+        run = [str(seat) for _, seat in pairs]
+        parts += [f"{run[0]}–{run[-1]}"] if len(run) > 2 else run
+    return ", ".join(parts)
 
 
 def percentile(lengths: pd.Series, level: float) -> int:

@@ -1,15 +1,14 @@
 """Computed sentences and marked tables, shown the same way on every run."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from html import escape
-from itertools import groupby
 
 import pandas as pd
 from IPython.display import display
 
-from lcrlib._compare import best_and_worst
-from lcrlib._results import Simulation, Solution
+from lcrlib._compare import AnyResult, best_and_worst, seat_list
+from lcrlib._results import LargeSolution, Simulation
 
 _DOLLAR = "<span>&#36;</span>"  # two plain dollar signs would open and close a formula
 
@@ -41,23 +40,11 @@ def dollars(amount: float) -> str:
     >>> dollars(-1.173)
     '−<span>&#36;</span>1.17'
     """
-    return f"{'−' if round(amount, 2) < 0 else ''}{_DOLLAR}{abs(amount):,.2f}"
+    sign = "−" if round(amount, 2) < 0 else ""
+    return f"{sign}{_DOLLAR}{abs(amount):,.2f}"
 
 
-def seat_list(seats: Iterable[int]) -> str:
-    """Write seats briefly.
-
-    Examples
-    --------
-    >>> seat_list([1, 2, 5, 6, 7])
-    '1, 2, 5–7'
-    """
-    runs = groupby(enumerate(seats), lambda pair: pair[1] - pair[0])
-    parts = ([str(seat) for _, seat in run] for _, run in runs)
-    return ", ".join(f"{p[0]}–{p[-1]}" if len(p) > 2 else ", ".join(p) for p in parts)
-
-
-def verdict(result: Solution | Simulation) -> str:
+def verdict(result: AnyResult) -> str:
     """Name the best and worst seats, or say that they cannot yet be told apart.
 
     Examples
@@ -76,12 +63,18 @@ def verdict(result: Solution | Simulation) -> str:
                 f"The {word} seat is among **{seat_list(seats)}** (about {chance}), which cannot "
                 f"yet be told apart after {result.games:,} games."
             )
+        if isinstance(result, LargeSolution):
+            return (
+                f"The {word} seat is among **{seat_list(seats)}** ({chance}), which differ by less "
+                "than the error of the method."
+            )
         return f"Seats **{seat_list(seats)}** tie for {word} ({chance})."
 
-    return " ".join(map(sentence, ("best", "worst"), best_and_worst(result)))
+    best, worst = best_and_worst(result)
+    return f"{sentence('best', best)} {sentence('worst', worst)}"
 
 
-def marked(result: Solution | Simulation, *, digits: int = 3) -> pd.Series:
+def marked(result: AnyResult, *, digits: int = 3) -> pd.Series:
     """Write each win probability, with ▲ where it may be the best and ▼ the worst.
 
     Examples

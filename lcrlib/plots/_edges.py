@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import SymLogNorm
 
-from lcrlib._results import Simulation, Solution
+from lcrlib._results import LargeSolution, Simulation, Solution
 from lcrlib.plots._style import GREY, WIDTH, axes, line_style, whole_ticks
 
-_Results = Mapping[int, Solution | Simulation]
+_Results = Mapping[int, Solution | LargeSolution | Simulation]
 _LINEAR = 5  # percent; the scale is compressed past this, or two players would flatten the rest
 
 
