@@ -1,7 +1,5 @@
 """Exact answers where they are quick, and simulated ones elsewhere."""
 
-from contextlib import suppress
-
 import numpy as np
 import pandas as pd
 
@@ -11,16 +9,14 @@ from lcrlib._engines.exact._graphs import Extent, extent
 from lcrlib._engines.exact._ordinary import ordinary_seconds
 from lcrlib._engines.exact._positions import odds_at
 from lcrlib._engines.exact._solve import expected_chips, length_distribution, solve
-from lcrlib._engines.ring._large import large_seconds, solve_large
 from lcrlib._engines.simulation._play import simulate_chips
 from lcrlib._engines.simulation._simulate import simulate
 from lcrlib._house import OUT
 from lcrlib._limits import free_memory
 from lcrlib._moves import Table
-from lcrlib._results import LargeSolution, Simulation, Solution, seat_index
+from lcrlib._results import Simulation, Solution, seat_index
 from lcrlib._rules import Game, State, first_state, house_rules
 
-_LARGE_SECONDS = 15  # the most that odds spends on solve_large
 _LIVE_SECONDS, _LIVE_BYTES = 5, 400e6  # the budget of live_odds
 _LIVE_STACKS = 10**6  # the most that it returns
 
@@ -37,17 +33,9 @@ def solve_seconds(game: Game, start: State | None = None) -> float:
 
 
 def odds(
-    game: Game,
-    *,
-    games: int,
-    seed: int,
-    start: State | None = None,
-    seconds: float = 15,
-    approximate: bool = False,
-) -> Solution | LargeSolution | Simulation:
+    game: Game, *, games: int, seed: int, start: State | None = None, seconds: float = 15
+) -> Solution | Simulation:
     """Solve the game if that takes about `seconds` or less; otherwise simulate `games` games.
-
-    With `approximate`, try `solve_large` before simulating. Its result has no lengths.
 
     Examples
     --------
@@ -56,9 +44,6 @@ def odds(
     """
     if first_state(game, start).winner is not None or solve_seconds(game, start) <= seconds:
         return solve(game, start=start)
-    if approximate and start is None and large_seconds(game) <= _LARGE_SECONDS:
-        with suppress(ValueError):  # its error turned out too large
-            return solve_large(game)
     return simulate(game, games=games, rng=seed, start=start)
 
 

@@ -44,14 +44,3 @@ def test_seats_within_the_error_of_an_approximation_are_not_ranked_or_called_tie
     assert (nb.beats(result, 3, 2), nb.beats(result, 1, 2)) == (None, False)
     assert nb.best_and_worst(result) == ([2, 3], [1])
     assert "among **2, 3** (40.00%), which differ by less than the error" in nb.verdict(result)
-
-
-def test_odds_approximates_only_when_asked_and_where_the_method_holds():
-    def kind(game, **options):
-        return type(nb.odds(game, games=100, seed=1, **options))
-
-    assert kind(lcr.Game(12)) is lcr.Simulation
-    assert kind(lcr.Game(12), approximate=True) is lcr.LargeSolution
-    assert kind(lcr.Game(3), approximate=True) is lcr.Solution
-    assert kind(lcr.Game(12, out_after=0), approximate=True) is lcr.Simulation
-    assert kind(lcr.Game(12), start=lcr.State((3,) * 12, 2), approximate=True) is lcr.Simulation
