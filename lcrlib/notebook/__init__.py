@@ -4,6 +4,7 @@ from lcrlib._compare import beats, best_and_worst, method, percentile, seat_list
 from lcrlib._engines.simulation._play import simulate_chips
 from lcrlib._typed import ParameterError
 from lcrlib.notebook._analysis import lengths, live_odds, odds, solve_seconds, wave
+from lcrlib.notebook._computed import without_sampling
 from lcrlib.notebook._display import dollars, marked, say, show, verdict
 from lcrlib.notebook._run import Run, start
 
@@ -28,4 +29,5 @@ __all__ = [
     "stderr",
     "verdict",
     "wave",
+    "without_sampling",
 ]

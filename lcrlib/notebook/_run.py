@@ -1,7 +1,7 @@
 """One run of a notebook: what it was asked, what it shows, and what it saves."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
@@ -10,6 +10,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import display
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from lcrlib import paper
 from lcrlib._rules import Game
@@ -17,6 +18,14 @@ from lcrlib._support._files import TRANSIENT
 from lcrlib._support._output import fingerprint
 from lcrlib._typed import ParameterError
 from lcrlib.notebook._display import literal, say, show, table_cells
+from lcrlib.notebook._floats import (
+    DOCUMENT,
+    DOCUMENT_NAME,
+    Result,
+    figure_float,
+    game_and_methods,
+    table_float,
+)
 from lcrlib.notebook._folder import ResultFolder
 from lcrlib.notebook._kernel import KernelWatch
 from lcrlib.notebook._latex import latex
@@ -41,6 +50,20 @@ def csv_bytes(data: pd.DataFrame | pd.Series) -> bytes:
     """Round to 13 decimal places and at most ten significant digits: machines agree that far."""
     text = data.to_csv(float_format=lambda x: f"{round(x, 13):z.10g}", lineterminator="\n")
     return text.encode()
+
+
+def _figure_of(ax: Axes) -> Figure:
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    return figure
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    """A figure's file, without the dates and versions that would change from run to run."""
+    file = BytesIO()
+    unwanted = ["Software"] if kind == "png" else ["CreationDate", "Creator", "Producer"]
+    figure.savefig(file, format=kind, dpi=_DPI, metadata=dict.fromkeys(unwanted))
+    return file.getvalue()
 
 
 class Run:
@@ -148,26 +171,39 @@ class Run:
     ) -> None:
         """Show a figure with its caption. With a `name`, keep it as PNG, PDF and CSV."""
         self._check_current()
-        figure, png, pdf = ax.get_figure(root=True), BytesIO(), BytesIO()
-        assert figure is not None
-        figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None})
+        figure = _figure_of(ax)
+        png = _saved(figure, "png")
         if name and self._folder:
-            bare = dict.fromkeys(["CreationDate", "Creator", "Producer"])
-            figure.savefig(pdf, format="pdf", dpi=_DPI, metadata=bare)
-            self._keep(f"{name}.png", png.getvalue())
-            self._keep(f"{name}.pdf", pdf.getvalue())
+            self._keep(f"{name}.png", png)
+            self._keep(f"{name}.pdf", _saved(figure, "pdf"))
         if name:
             self.data(name, data)
         plt.close(figure)
         # nbval ignores images, so the text form carries a digest of the numbers drawn.
         text = f"<{name or 'figure'}, from data {fingerprint(csv_bytes(data))}>"
         size = {"width": min(round(figure.get_figwidth() * _SHOWN_DPI), _WIDEST), "alt": caption}
-        display(
-            {"image/png": png.getvalue(), "text/plain": text},
-            metadata={"image/png": size},
-            raw=True,
-        )
+        display({"image/png": png, "text/plain": text}, metadata={"image/png": size}, raw=True)
         say(caption)
+
+    def for_paper(
+        self, name: str, item: pd.DataFrame | Axes, caption: str, results: Iterable[Result] = ()
+    ) -> None:
+        """Keep a table or figure as a LaTeX float, paper_`name`.tex, without showing it.
+
+        The caption is plain text. Given the `results` behind the item, it goes on to name their
+        game and their methods.
+        """
+        name, results = f"paper_{name}", list(results)
+        if results:
+            caption += f" {game_and_methods(results)}"
+        if isinstance(item, pd.DataFrame):
+            self._keep(f"{name}.tex", table_float(name, item, caption).encode())
+        else:
+            self._keep(f"{name}.tex", figure_float(name, caption).encode())
+            if self._folder:
+                self._keep(f"{name}.pdf", _saved(_figure_of(item), "pdf"))
+            plt.close(_figure_of(item))
+        self._keep(DOCUMENT_NAME, DOCUMENT)
 
     def judge(self, part: str, /, *results: Any) -> None:
         """Give the verdict on a part of the paper, such as "Tables 3 and 4", if this is its game.

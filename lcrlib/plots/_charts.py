@@ -19,6 +19,8 @@ _MOST_LINES = 8
 def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None = None) -> Axes:
     """Plot each seat's chance of winning, with bars of two standard errors where simulated.
 
+    A game that is both simulated and computed has the computed curve laid over its points.
+
     Parameters
     ----------
     results : result, or mapping from labels to results
@@ -34,24 +36,29 @@ def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None
     if not labelled or not all(isinstance(result, _Result) for result in labelled.values()):
         raise TypeError("results must be a result of solve or simulate, or a dict of them by label")
     ax = axes(ax)
+    simulated = [result.game for result in labelled.values() if isinstance(result, Simulation)]
+    computed = [result.game for result in labelled.values() if not isinstance(result, Simulation)]
     for i, (label, result) in enumerate(labelled.items()):
-        chances = result.win_probability.astype(float)
+        chances, style = result.win_probability.astype(float), line_style(i)
+        if result.game in simulated and result.game in computed:
+            style |= {"linestyle": "none"} if isinstance(result, Simulation) else {"marker": "none"}
         ax.errorbar(
             chances.index,
             chances,
             yerr=2 * result.win_stderr if isinstance(result, Simulation) else None,
             markersize=5 if len(chances) <= 20 else 3,
+            markevery=1 + len(chances) // 200,
             linewidth=1,
             capsize=3 if len(chances) <= 20 else 0,
             label=label or None,
-            **line_style(i),
+            **style,
         )
     sizes = {len(result.win_probability) for result in labelled.values()}
-    won = {round(float(result.win_probability.sum()), 9) for result in labelled.values()}
+    won = {round(float(result.win_probability.sum()), 4) for result in labelled.values()}
     if len(sizes) == len(won) == 1:
         fair = f"fair share, {max(won):.3g}/{max(sizes)}"
         ax.axhline(max(won) / max(sizes), color=GREY, linestyle=":", linewidth=1, label=fair)
-    ax.legend()
+    ax.legend(ncols=1 + len(labelled) // 9)
     ax.set(xlabel="Seat, in turn order", ylabel="Probability of winning")
     whole_ticks(ax.xaxis, max(sizes))
     return ax

@@ -63,7 +63,7 @@ def _arrow(ax: Axes, start: np.ndarray, end: np.ndarray, **options: Any) -> None
 
 
 def _chance_text(chance: Fraction) -> str:
-    return str(chance) if chance.denominator < 10_000 else f"{float(chance):.3g}"
+    return str(chance) if chance.denominator < 100_000 else f"{float(chance):.3g}"
 
 
 def round_table(game: Game, state: State, *, ax: Axes | None = None) -> Axes:
@@ -182,10 +182,12 @@ def _in_columns(ax: Axes | None, state: State, labels: dict[State, str]) -> Axes
     _node(ax, state, np.array([0, top]), size)
     for i, (target, label) in enumerate(labels.items()):
         side, y = (1 if i % 2 else -1), top - 0.45 - step * (i // 2)
+        first, *others = label.splitlines()
+        ends = [first, *others[-1:]]  # with two players, rolls from LL to RR do the same thing
         end = np.array([1.8 * side, y])
         ax.plot([0, 0], [top, y], color=GREY, linewidth=1, zorder=0)
         _arrow(ax, np.array([0, y]), end, shrinkA=0, patchB=_node(ax, target, end, size))
-        ax.text(0.65 * side, y, label.replace("\n", " "), size=size, bbox=_LABEL, **_CENTERED)
+        ax.text(0.65 * side, y, " … ".join(ends), size=size, bbox=_LABEL, **_CENTERED)
     return ax
 
 

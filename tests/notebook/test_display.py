@@ -8,7 +8,7 @@ from lcrlib.notebook._latex import latex
 def test_latex_aligns_numbers_with_true_minus_signs_and_keeps_text_as_text():
     rows = [["a_b & c", "-1.25 ▼", "1–3"], ["[50%] ~\\", "10.5", "4"], ["x", "7", ""]]
     assert latex(["rule", "edge ($)", "best"], rows).splitlines() == [
-        r"\begin{tabular}{lr@{\hspace{1.8em}}l} % needs \usepackage{booktabs}",
+        r"\begin{tabular}{lr@{\hspace{1.3em}}l} % needs \usepackage{booktabs}",
         r"\toprule",
         r"rule & edge (\$) & best \\",
         r"\midrule",

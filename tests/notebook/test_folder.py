@@ -60,3 +60,11 @@ def test_new_parameters_cannot_overwrite_the_papers_results(tmp_path):
 def test_an_output_dir_that_is_a_file_is_refused_at_once():
     with pytest.raises(nb.ParameterError, match="output_dir must be a folder"):
         save(ROOT / "README.md/results")
+
+
+def test_the_papers_results_from_before_a_parameter_was_added_are_still_the_papers(tmp_path):
+    shutil.copy(ROOT / "tests/data/format_2/manifest.json", tmp_path)
+    given = {"max_players": 8, "games": 10**8, "seed": 1, "output_dir": tmp_path}
+    nb.start("04_best_seat", given | {"simulate_solved": True})
+    with pytest.raises(nb.ParameterError, match="the paper's own results"):
+        nb.start("04_best_seat", given | {"simulate_solved": False})

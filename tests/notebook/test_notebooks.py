@@ -50,6 +50,13 @@ def test_the_game(run):
     assert read("table_1").states.tolist() == [lcr.count_states(Game(n)) for n in range(2, 11)]
 
 
+def test_the_game_with_other_dice_and_stacks(run):
+    read, _ = run("01_the_game", faces="LLCRH", max_dice=2, chips_each=1, max_players=3)
+    table = read("table_2").set_index("roll")["two dice"]
+    assert table[["none", "L", "C, R", "LL, LC, LR"]].tolist() == ["1/25", "4/25", "2/25", "4/25"]
+    assert read("table_1").states.tolist() == [lcr.count_states(Game(n, chips=1)) for n in (2, 3)]
+
+
 def test_markov_chain(run):
     read, text = run("02_markov_chain", **ODD | {"players": 4, "chips": "2,1,0,2"})
     assert read("markov_chain").win_probability.tolist() == approx(
@@ -69,13 +76,17 @@ def test_monte_carlo(run):
     assert "Against the paper" not in text
 
 
-def test_best_seat(run):
+def test_best_seat(run, tmp_path):
     read, text = run("04_best_seat", **ODD, max_players=5, games=3000, seed=2)
     five = read("table_4").query("players == 5")
     assert five.exact.tolist() == approx(chances(odd(5)))
     assert (3000 * five.win_probability).tolist() == approx(
         lcr.simulate(odd(5), games=3000, rng=7).wins.tolist()
     )
+    pasted = (tmp_path / "paper_table_4.tex").read_text()
+    assert all(f"{chance:.4f}" in pasted for chance in chances(odd(5)))
+    assert "2--5 players, 2 chips each, up to 2 dice with faces LLCRH. Values are exact" in pasted
+    assert r"\begin{tabular}{rrr}" in (tmp_path / "paper_table_3.tex").read_text()
     assert read("table_3").exact_mean_turns.tolist() == approx(
         [lcr.solve(odd(n)).mean_turns for n in range(2, 6)]
     )
@@ -85,9 +96,24 @@ def test_best_seat(run):
     assert "Against the paper" not in text
 
 
+def test_solved_tables_need_not_be_simulated(run, monkeypatch):
+    monkeypatch.setattr(lcr, "simulate", None)
+    read, _ = run("04_best_seat", **ODD, max_players=5, simulate_solved="no")
+    assert read("table_4").query("players == 5").win_probability.tolist() == approx(chances(odd(5)))
+
+
+def test_fifty_players_with_no_computed_curve(run):
+    read, text = run("05_fifty_players", players=20, chips=9, games=200)
+    assert "no computed curve" in text
+    assert read("paper_figure_4").win_probability.equals(read("figure_4").win_probability)
+
+
 def test_fifty_players(run):
     read, text = run("05_fifty_players", **ODD, players=50, games=200, seed=3)
     assert read("figure_4").wins.tolist() == lcr.simulate(odd(50), games=200, rng=3).wins.tolist()
+    computed = lcr.solve_large(odd(50)).win_probability
+    assert read("paper_figure_4").win_probability.tolist() == approx(computed.tolist(), abs=1e-6)
+    assert f"The best seat is **{computed.idxmax()}**" in text
     assert "too short to show" in text
     assert "Against the paper" not in text
 
@@ -148,6 +174,8 @@ def test_lecture():
     namespace, _ = run_cells(PATHS["09_lecture"], players=3, **rules)
     assert namespace["result"].win_probability.tolist() == approx(chances(Game(3, **rules)))
     assert str(Game(3, **rules)) in namespace["panel"].children[1].value
+    menu = dict(namespace["rule_controls"](Game(3))["out_after"].options)
+    assert list(menu)[2:] == ["after 1 pass", "after 2 passes", "after 3 passes"]
 
 
 def test_a_new_difference_fails_the_run_and_writes_nothing(tmp_path, monkeypatch):

@@ -12,6 +12,7 @@ from helpers import NOTEBOOKS, ROOT
 from lcrlib import paper
 from lcrlib._support._output import fingerprint
 from lcrlib.notebook import Run
+from lcrlib.notebook._floats import DOCUMENT_NAME
 from lcrlib.notebook._run import csv_bytes
 from lcrlib.paper._manifest import as_published
 from lcrlib.paper._reproduce import gather_checks, saving_notebooks, summary
@@ -82,8 +83,11 @@ def test_figures_is_not_stale(name):
     outputs = [output.get("data", {}) for cell in cells for output in cell.get("outputs", [])]
     (digests,) = (data["text/plain"] for data in outputs if "Digests" in data.get("text/html", ""))
     files = {
-        f: (FIGURES / f).read_bytes() for f, maker in MANIFEST["files"].items() if maker == name
+        f: (FIGURES / f).read_bytes() for f in as_published(NOTEBOOKS / f"{name}.ipynb")["files"]
     }
+    # Several lessons write the document that includes their tables; the manifest names the last.
+    made = {f for f, maker in MANIFEST["files"].items() if maker == name}
+    assert made | {DOCUMENT_NAME} == {*files, DOCUMENT_NAME}
     texts = {file: content for file, content in files.items() if file.endswith((".csv", ".tex"))}
     if len(checks := CHECKS[CHECKS.notebook == name]):
         texts["paper_check.csv"] = csv_bytes(checks.drop(columns="notebook"))
@@ -98,5 +102,4 @@ def test_figures_is_not_stale(name):
     Run(name, defaults)
     values = {key: defaults[key] for key in defaults if not key.startswith(("__", "output_dir"))}
     assert json.loads(json.dumps(values)) == MANIFEST["notebooks"][name]
-    published = {"parameters": MANIFEST["notebooks"][name], "files": list(files)}
-    assert as_published(NOTEBOOKS / f"{name}.ipynb") == published
+    assert as_published(NOTEBOOKS / f"{name}.ipynb")["parameters"] == MANIFEST["notebooks"][name]

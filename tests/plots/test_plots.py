@@ -1,10 +1,15 @@
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from pytest import approx
 
 import lcrlib as lcr
 from lcrlib import Game, State, plots
+from lcrlib.plots._style import RC
+
+PHONE_PIXELS = 358  # a screen of 390, less its margins
 
 DRAW = {
     "chain_graph": lambda ax: plots.chain_graph(Game(2, chips=1, modified_start=True), ax=ax),
@@ -56,3 +61,30 @@ def test_the_table_shows_house_rules():
     assert last[-1] == "center: 3\nnobody wins"
     with pytest.raises(ValueError, match="trace must be"):
         plots.table_after(Game(3), trace, 1)
+
+
+@pytest.mark.parametrize("name", sorted(set(plots.__all__) - {"game_trace"}))
+def test_every_label_can_be_read_on_a_phone(name):
+    with plt.style.context(["default", RC]):
+        figure = DRAW[name](None).figure
+        figure.draw_without_rendering()
+    points = min(text.get_size() for text in figure.findobj(Text) if text.get_text())
+    assert points / 72 * PHONE_PIXELS / figure.get_figwidth() > 8.9
+
+
+@pytest.mark.parametrize("counts", [[9, 5, 1], [1, 5, 9], [5, 5, 5]])
+def test_the_legend_stays_clear_of_the_histogram(counts):
+    with plt.style.context(["default", RC]):
+        ax = plots.game_length(pd.Series(counts), ax=Figure(figsize=(5, 2.7)).subplots())
+        ax.figure.draw_without_rendering()
+    assert ax.get_legend().get_window_extent().y0 > ax.patches[0].get_window_extent().y1
+
+
+def test_a_computed_curve_is_laid_over_simulated_points():
+    game = Game(12, chips=1)
+    results = {"dice": lcr.simulate(game, games=100, rng=1), "none": lcr.solve_large(game)}
+    ax = plots.win_probability(results)
+    points, curve = (container[0] for container in ax.containers)
+    assert (points.get_linestyle(), curve.get_marker()) == ("None", "none")
+    assert list(curve.get_ydata()) == results["none"].win_probability.tolist()
+    assert "fair share, 1/12" in [text.get_text() for text in ax.get_legend().get_texts()]

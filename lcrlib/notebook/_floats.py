@@ -1,0 +1,106 @@
+"""Tables and figures as LaTeX floats, with captions, for a page five inches wide."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from lcrlib._compare import seat_list
+from lcrlib._results import LargeSolution, Simulation, Solution
+from lcrlib.notebook._display import table_cells
+from lcrlib.notebook._latex import escape, latex
+
+Result = Solution | LargeSolution | Simulation
+
+_PAGE_POINTS, _PAGE_ROWS = 355, 40  # room for a table in small type
+
+DOCUMENT_NAME = "all_tables_and_figures.tex"
+DOCUMENT = rb"""% Run pdflatex on this file, in its folder. It includes whichever parts are there.
+\documentclass{article}
+\usepackage{booktabs, graphicx}
+\setlength{\textwidth}{5in}
+\setlength{\textheight}{8in}
+\setlength{\belowcaptionskip}{6pt}
+\newcommand{\numbered}[2]{%
+  \setcounter{#1}{#2}\addtocounter{#1}{-1}\InputIfFileExists{paper_#1_#2.tex}{}{}}
+\begin{document}
+\numbered{figure}{1}
+\numbered{figure}{2}
+\numbered{table}{1}
+\numbered{table}{2}
+\numbered{table}{3}
+\numbered{table}{4}
+\numbered{figure}{3}
+\numbered{figure}{4}
+\numbered{figure}{5}
+\numbered{table}{5}
+\end{document}
+"""
+
+
+def game_and_methods(results: Sequence[Result]) -> str:
+    """Sentences that name the game of some tables, and say how each size's values were found."""
+
+    def sizes(some: Sequence[Result]) -> str:
+        return f"{seat_list(sorted({result.game.players for result in some}))} players"
+
+    def values(some: Sequence[Result]) -> str:
+        return "Values" if len(some) == len(results) else f"Values for {sizes(some)}"
+
+    rules = str(results[0].game).partition(", ")[2].replace(", ordinary start", "")
+    sentences = [f"The game has {sizes(results)}, {rules}."]
+    if exact := [result for result in results if isinstance(result, Solution)]:
+        sentences.append(f"{values(exact)} are exact, from the Markov chain.")
+    if large := [result for result in results if isinstance(result, LargeSolution)]:
+        error = max(result.error for result in large)
+        sentences.append(
+            f"{values(large)} are approximated without sampling; the largest estimated error of "
+            f"a probability is {np.format_float_positional(error, 1, fractional=False)}."
+        )
+    if sampled := [result for result in results if isinstance(result, Simulation)]:
+        games = f"{sampled[0].games:,} games"
+        sentences.append(f"{values(sampled)} are simulated, with {games} at a table.")
+    return " ".join(sentences)
+
+
+def _points(cells: Sequence[str]) -> float:
+    """About how wide a column is. Capitals are wide, and marks hang in the gap."""
+    texts = [text.rstrip(" ▲▼▶") for text in cells]
+    return 12 + max(4.4 * len(text) + 2 * sum(map(str.isupper, text)) for text in texts)
+
+
+def _pages(cells: list[list[str]]) -> Iterator[list[list[str]]]:
+    """Cut a table into pieces that fit a page. Each has the heading and the first column."""
+    labels, *columns = zip(*cells, strict=True)
+    while columns:
+        piece = [labels, columns.pop(0)]
+        while columns and sum(map(_points, [*piece, columns[0]])) <= _PAGE_POINTS:
+            piece.append(columns.pop(0))
+        heading, *rows = map(list, zip(*piece, strict=True))
+        rows = [row for row in rows if any(row[1:])]
+        for first in range(0, len(rows), _PAGE_ROWS):
+            yield [heading, *rows[first : first + _PAGE_ROWS]]
+
+
+def table_float(name: str, table: pd.DataFrame, caption: str) -> str:
+    """The name of the columns, if they have one, stands over them all."""
+    over, floats = str(table.columns.name or ""), []
+    title = rf"\caption{{{escape(caption)}}}\label{{{name}}}"
+    for heading, *rows in _pages(table_cells(table.rename_axis(columns=None), 4)):
+        opening = [r"\begin{table}[htbp]", r"\centering\small", title]
+        floats.append("\n".join([*opening, latex(heading, rows, over) + r"\end{table}", ""]))
+        title = r"\addtocounter{table}{-1}\caption[]{Continued.}"
+    # LaTeX can keep only so many floats waiting for a page.
+    return "\\clearpage\n".join(floats)
+
+
+def figure_float(name: str, caption: str) -> str:
+    return "\n".join(
+        [
+            r"\begin{figure}[htbp] % needs \usepackage{graphicx}",
+            r"\centering",
+            rf"\includegraphics{{{name}.pdf}}",
+            rf"\caption{{{escape(caption)}}}\label{{{name}}}",
+            "\\end{figure}\n",
+        ]
+    )

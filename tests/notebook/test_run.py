@@ -1,0 +1,30 @@
+"""What a run keeps, and when it gives a verdict on the paper."""
+
+import pandas as pd
+import pytest
+
+import lcrlib as lcr
+from lcrlib import notebook as nb
+from lcrlib.notebook._run import csv_bytes
+
+
+def test_a_csv_file_has_thirteen_decimals_and_at_most_ten_digits():
+    numbers = pd.Series([1 / 3, 1000 / 3, 1.23456789e-6, 1.23456789e-12, -1e-14])
+    written = [line.split(",")[1] for line in csv_bytes(numbers).decode().splitlines()[1:]]
+    assert written == ["0.3333333333", "333.3333333", "1.2345679e-06", "1.2e-12", "0"]
+
+
+@pytest.mark.parametrize(
+    ("given", "is_the_papers"),
+    [
+        ({"players": 5, "chips": "3,3,3,3,3"}, True),
+        ({"faces": "...rcl"}, True),
+        ({"faces": "LLCCRRHHHHHH"}, True),
+        ({"players": 5, "chips": "3,3,3,3,4"}, False),
+        ({"faces": "LCRHH"}, False),
+        ({"dot_to_win": True}, False),
+    ],
+)
+def test_the_papers_game_gets_a_verdict_however_it_is_typed(given, is_the_papers, capsys):
+    nb.Run("mine", given).judge("Tables 3 and 4", {2: lcr.solve(lcr.Game(2))})
+    assert ("Against the paper" in capsys.readouterr().out) == is_the_papers
