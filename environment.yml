@@ -15,7 +15,6 @@ dependencies:
   - jupyter_client>=7.4.9
   - jupyterlab>=4.2
   - lazy-loader>=0.4
-  - llvmlite>=0.44
   - matplotlib-base>=3.10
   - nbclient>=0.10
   - nbformat>=5.10

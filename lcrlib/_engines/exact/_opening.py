@@ -1,4 +1,8 @@
-"""The first turns at a table too large to lay out, following only the stacks that matter."""
+"""The first turns at a table too large to lay out, following only the stacks that matter.
+
+The mean number of dice on a turn is the sum over positions of P(position) min(stack, max_dice).
+Positions that must throw alike on every remaining turn are merged, which keeps the list short.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -6,11 +10,11 @@ from collections.abc import Callable
 from lcrlib._moves import after_roll, faces_at, roll_table
 from lcrlib._rules import Game, State, unchecked_state, view_of
 
-_NEGLIGIBLE = 1e-30  # a table that is less likely is not followed
+_NEGLIGIBLE = 1e-30  # a position that is less likely is not followed
 
 
 def _merged(view: tuple[int, ...], to_roll: int) -> tuple[int, ...]:
-    """A table that plays like `view` if only its first `to_roll` seats will roll again.
+    """A view that plays like `view` if only its first `to_roll` seats will roll again.
 
     The other seats can only gain, so all that matters is which have a chip. Once two have, the
     game cannot end. Until then, only the first and the last are within reach of a roller.
@@ -30,19 +34,23 @@ def opening_dice(
 
     A unit of effort is about the time that it takes to copy one stack.
     """
-    tables, faces, means = {_merged(view_of(state), turns): 1.0}, faces_at(game, state), []
+    chances = {_merged(view_of(state), turns): 1.0}
+    faces, means = faces_at(game, state), []
     for to_roll in reversed(range(turns)):
-        dice = {view: min(view[0], game.max_dice) for view in tables}
-        means.append(sum(tables[view] * dice[view] for view in tables))
-        work = sum(len(roll_table(faces, dice[view])) * (len(view) + 100) for view in tables)
+        dice = {view: min(view[0], game.max_dice) for view in chances}
+        means.append(sum(chances[view] * dice[view] for view in chances))
+        work = sum(len(roll_table(faces, dice[view])) * (len(view) + 100) for view in chances)
         if work * to_roll > effort:
             return None
+        if to_roll == 0:
+            break
         after: defaultdict[tuple[int, ...], float] = defaultdict(float)
-        for view, chance in tables.items() if to_roll else ():
+        for view, chance in chances.items():
             for throw in roll_table(faces, dice[view]):
                 moved = after_roll(unchecked_state(view, 1), throw.left, throw.center, throw.right)
                 after[_merged(view_of(moved), to_roll)] += chance * float(throw.probability)
-        tables = {v: p for v, p in after.items() if p > _NEGLIGIBLE and len(v) - v.count(0) > 1}
-        faces, effort = game.faces, effort - work
+        chances = {v: p for v, p in after.items() if p > _NEGLIGIBLE and max(v) < sum(v)}
+        faces = game.faces
+        effort -= work
         advance(0)
     return means

@@ -1,18 +1,23 @@
-"""The exact answers for games with no house rule, and which method gives each."""
+"""The exact answers for games with no house rule, and which method gives each.
+
+The odds come from `_by_turns`, or from `_by_layers` if the stacks are tall. The lengths are what
+finishes on each turn. Expected chips follow by linearity: if the roller throws d dice on average,
+its neighbours gain d P(L) and d P(R), and the center d P(C).
+"""
 
 from collections.abc import Callable
 from itertools import islice
-from math import comb, fsum, hypot, log, sqrt
+from math import comb, fsum, hypot, log1p, sqrt
 
 import numpy as np
 import pandas as pd
 
-from lcrlib._engines.exact._layered import Totals, layered_bytes, solve_by_layers
+from lcrlib._engines.exact._by_layers import by_layers_bytes, solve_by_layers
+from lcrlib._engines.exact._by_turns import by_turns_bytes, play_turns, solve_by_turns
 from lcrlib._engines.exact._opening import opening_dice
-from lcrlib._engines.exact._stepping import play_turns, stepping_bytes
-from lcrlib._engines.exact._table import Table, table_for
+from lcrlib._engines.exact._stepper import stepper_for
 from lcrlib._limits import MAX_TURNS, free_memory, require_memory, whole
-from lcrlib._moves import faces_at
+from lcrlib._moves import face_chances, faces_at
 from lcrlib._results import Solution, by_seat, seat_index
 from lcrlib._rules import Game, State, first_state
 from lcrlib._states import layer_size, states_up_to
@@ -34,28 +39,12 @@ def _is_tall(game: Game, top: int) -> bool:
     """Whether to solve by layers: where that is quicker, as measured, and not much larger."""
     if top < {2: 1200, 3: 90}.get(game.players, 5 * game.players):
         return False
-    return layered_bytes(game, top) <= max(2 * 10**9, 2 * stepping_bytes(game, top))
+    return by_layers_bytes(game, top) <= max(2 * 10**9, 2 * by_turns_bytes(game, top))
 
 
 def solve_bytes(game: Game, top: int) -> int:
     """The most memory that `solve` holds at once with `top` chips in play."""
-    return (layered_bytes if _is_tall(game, top) else stepping_bytes)(game, top)
-
-
-def _solve_by_turns(table: Table, state: State, budget: float) -> Totals:
-    players = table.game.players
-    wins, ended, dropped = np.zeros(2 * players), [], []
-    turns, rolls = [1.0], [float(state.chips[state.seat - 1] > 0)]
-    for played, turn in enumerate(play_turns(table, state, budget)):
-        wins[played % players :][:players] += turn.won
-        ended.append(turn.won.sum())
-        turns.append(sum(turn.dice))
-        rolls.append(sum(turn.dice[1:]))
-        dropped.append(turn.dropped)
-    mean = fsum(turns)
-    variance = fsum(chance * (length - mean) ** 2 for length, chance in enumerate(ended, 1))
-    error = fsum(dropped) + table.rounding(mean, len(ended) + sum(state.chips))
-    return Totals(wins[:players] + wins[players:], mean, variance, fsum(rolls), error)
+    return (by_layers_bytes if _is_tall(game, top) else by_turns_bytes)(game, top)
 
 
 def solve_ordinary(game: Game, start: State | None) -> Solution:
@@ -66,23 +55,21 @@ def solve_ordinary(game: Game, start: State | None) -> Solution:
         wins = by_seat(np.sign(state.chips).astype(float), "win_probability")
         return Solution(game, start, wins, 0.0, 0.0, 0.0, 0.0)
     require_memory("solve", states_up_to(players, top), solve_bytes(game, top))
-    tall, budget = _is_tall(game, top), _budget(players, top)
-    # How long stepping takes is not known until it is done.
+    tall = _is_tall(game, top)
+    method = solve_by_layers if tall else solve_by_turns
+    # How many turns there will be is not known until they are played.
     with (
         progress("Solving", comb(top + players, top) if tall else None) as advance,
-        table_for(game, top, advance) as table,
+        stepper_for(game, top, advance) as stepper,
     ):
-        if tall:
-            found = solve_by_layers(table, state, budget, advance)
-        else:
-            found = _solve_by_turns(table, state, budget)
+        found = method(stepper, state, _budget(players, top))
     return Solution(
         game=game,
         start=start,
         win_probability=by_seat(np.roll(found.wins, state.seat - 1).clip(0, 1), "win_probability"),
         mean_turns=found.mean_turns,
         var_turns=found.var_turns,
-        mean_rolls=found.mean_rolls,
+        mean_rolls=min(state.chips[state.seat - 1], 1) + found.later_rolls,
         error_bound=found.error_bound,
     )
 
@@ -90,13 +77,15 @@ def solve_ordinary(game: Game, start: State | None) -> Solution:
 def ordinary_lengths(game: Game, start: State | None) -> pd.Series:
     """The chance that a game with no house rule ends on each turn."""
     state = first_state(game, start)
-    top, chances = sum(state.chips), {0: 1.0} if state.winner else {}
-    if not state.winner:
+    top, chances = sum(state.chips), {}
+    if state.winner:
+        chances[0] = 1.0
+    else:
         states = states_up_to(game.players, top)
-        require_memory("length_distribution", states, stepping_bytes(game, top))
+        require_memory("length_distribution", states, by_turns_bytes(game, top))
         budget = min(_budget(game.players, top), _TAIL)
-        with progress(_FOLLOWING, None) as advance, table_for(game, top, advance) as table:
-            for number, turn in enumerate(play_turns(table, state, budget), 1):
+        with progress(_FOLLOWING, None) as advance, stepper_for(game, top, advance) as stepper:
+            for number, turn in enumerate(play_turns(stepper, state, budget), 1):
                 chances[number] = turn.won.sum()
                 if sum(turn.dice) < _TAIL:
                     break
@@ -109,16 +98,16 @@ def _mean_dice(
     """The mean number of dice thrown on each turn, for `turns` turns or until no game is left."""
     top = sum(state.chips)
     bottom = max(1, top - turns * game.max_dice)
-    size = stepping_bytes(game, top, bottom)
-    # A table is followed only while that is quicker than stepping would be.
+    size = by_turns_bytes(game, top, bottom)
+    # Single positions are followed only while that is quicker than moving every view.
     means = opening_dice(game, state, turns, min(size * turns // 100, _MOST_EFFORT), advance)
     if means is not None:
         return means
     states = states_up_to(game.players, top) - states_up_to(game.players, bottom - 1)
     can_simulate = _SIMULATED_BYTES * turns * game.players < free_memory()
     require_memory("expected_chips", states, size, advice="" if can_simulate else _FEWER)
-    with table_for(game, top, advance) as table:
-        played = islice(play_turns(table, state, _TAIL / turns, bottom), turns - 1)
+    with stepper_for(game, top, advance) as stepper:
+        played = islice(play_turns(stepper, state, _TAIL / turns, bottom), turns - 1)
         later = [fsum(dice * p for dice, p in enumerate(turn.dice)) for turn in played]
     return [min(state.chips[state.seat - 1], game.max_dice), *later]
 
@@ -133,12 +122,12 @@ def ordinary_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
         with progress(_FOLLOWING, None) as advance:
             means = _mean_dice(game, state, turns - 1, advance)
 
-    # By linearity, the mean number of dice thrown is all that is needed of a turn.
     rows = np.empty((turns, game.players))
     rows[0] = chips = np.array(state.chips, float)
+    first_die, later_die = face_chances(faces_at(game, state)), face_chances(game.faces)
     for played, dice in enumerate(means):
-        faces = game.faces if played else faces_at(game, state)
-        left, center, right = (dice * faces.count(face) / len(faces) for face in "LCR")
+        die = later_die if played else first_die
+        left, center, right = (dice * float(die[face]) for face in "LCR")
         roller = (state.seat - 1 + played) % game.players
         chips[roller] = max(0.0, chips[roller] - (left + center + right))
         chips[roller - 1] += left
@@ -155,10 +144,11 @@ def ordinary_seconds(game: Game, start: State | None) -> float:
     if comb(top + players, players) > 10**10 or solve_bytes(game, top) > free_memory():
         return np.inf
     tall, seconds = _is_tall(game, top), 0.0
-    decay = -log(1 - min(0.9, game.faces.count("C") / len(game.faces)))
+    moving_faces = 2 if tall else 3  # no C is thrown within a layer
+    decay = -log1p(-min(0.9, float(face_chances(game.faces)["C"])))
     for total in range(2, top + 1):
         stay = 1 / (decay * min(game.max_dice, 0.7 * total / players))  # turns, for one game
-        throws = comb(min(game.max_dice, total) + (2 if tall else 3), 2 if tall else 3)
+        throws = comb(min(game.max_dice, total) + moving_faces, moving_faces)
         size = layer_size(players, total)
         rows = min(size, {2: 7, 3: 7 * total}.get(players, 2 * total**2))
         turn = size * (3e-9 + 1.5e-10 * throws) + rows * 3e-9 * throws

@@ -1,4 +1,8 @@
-"""The exact solver again, in fractions, built on the plain rules."""
+"""The equations of `_by_layers` again, in fractions, built on the plain rules.
+
+In each layer the visits to the first seat solve (I - Q^n) v = b, and the clock solves
+(I - Q) w = arrivals + visits. FLINT solves both exactly.
+"""
 
 from collections import defaultdict
 from fractions import Fraction
@@ -8,7 +12,7 @@ from flint import fmpq, fmpq_mat
 from lcrlib._limits import refusal
 from lcrlib._moves import transitions
 from lcrlib._results import RationalSolution, by_seat
-from lcrlib._rules import Game, Opening, State, check_box_rules, first_state, view_of
+from lcrlib._rules import Game, State, check_box_rules, first_state, view_of
 from lcrlib._states import layer, states_up_to
 from lcrlib._support._progress import progress
 
@@ -28,22 +32,14 @@ def _column(entries: list[fmpq]) -> fmpq_mat:
     return fmpq_mat(len(entries), 1, entries)
 
 
-def _total(column: fmpq_mat) -> fmpq:
-    return sum(column.entries(), fmpq())
-
-
 class _Solver:
-    """The layered method, with each iteration replaced by a linear solve."""
+    """What has arrived in the lower layers, and the totals of the layers that are solved."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
         self.inflow: dict[tuple[tuple[int, ...], int], fmpq] = defaultdict(fmpq)  # view, roller
         self.timed: dict[tuple[int, ...], fmpq] = defaultdict(fmpq)
         self.turns = self.rolls = self.turn_numbers = fmpq()
-
-    def add(self, state: State, chance: Fraction, turn_number: int) -> None:
-        self.inflow[view_of(state), state.seat - 1] += _flint(chance)
-        self.timed[view_of(state)] += _flint(chance) * turn_number
 
     def solve_layer(self, total: int) -> None:
         players = self.game.players
@@ -54,7 +50,8 @@ class _Solver:
         for i, view in enumerate(views):
             identity[i, i] = 1
             for state, chance in transitions(self.game, State(view)).items():
-                if (target := view_of(state)) in number:
+                target = view_of(state)
+                if target in number:
                     step[number[target], i] = _flint(chance)
                 else:
                     exits.append((i, target, _flint(chance)))
@@ -73,9 +70,9 @@ class _Solver:
         timed = (identity - step).solve(all_visits + _column([self.timed[view] for view in views]))
         for i, target, share in exits:
             self.timed[target] += timed[i, 0] * share
-        self.turns += _total(all_visits)
+        self.turns += sum(all_visits.entries())
         self.rolls += sum(all_visits[i, 0] for i, view in enumerate(views) if view[0])
-        self.turn_numbers += _total(timed - all_visits)
+        self.turn_numbers += sum((timed - all_visits).entries())
 
     def wins(self) -> list[Fraction]:
         wins = [fmpq()] * self.game.players
@@ -109,19 +106,19 @@ def solve_rational(game: Game, *, start: State | None = None) -> RationalSolutio
     Fraction(13643876866237, 35709951762855)
     """
     check_box_rules(game, "solve_rational", "lcrlib.solve")
-    state, solver = first_state(game, start), _Solver(game)
+    state = first_state(game, start)
     top = 1 if state.winner else sum(state.chips)
-    limit = _MAX_VIEWS * game.players
-    if top > 1 and (states := states_up_to(game.players, top)) > limit:
+    states, limit = states_up_to(game.players, top), _MAX_VIEWS * game.players
+    if top > 1 and states > limit:
         reason = f"it takes at most {limit:,} at this table (lcrlib.solve goes much further)"
         raise refusal("solve_rational", states, 4 * states**2, reason)
-    if isinstance(state, Opening):
+    solver = _Solver(game)
+    if not state.winner:  # the first turn may have a rule of its own
         solver.turns = solver.turn_numbers = fmpq(1)
-        solver.rolls = fmpq(min(state.chips[0], 1))
-        for target, chance in transitions(game, state).items():
-            solver.add(target, chance, turn_number=2)
-    else:
-        solver.add(state, Fraction(1), turn_number=1)
+        solver.rolls = fmpq(min(state.chips[state.seat - 1], 1))
+    for target, chance in transitions(game, state).items():
+        solver.inflow[view_of(target), target.seat - 1] += _flint(chance)
+        solver.timed[view_of(target)] += 2 * _flint(chance)
     with progress("Solving in fractions", None) as advance:
         for total in range(top, 1, -1):
             solver.solve_layer(total)

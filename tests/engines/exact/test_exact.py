@@ -1,6 +1,7 @@
 """The exact engines, against the reference values, brute force and each other."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError
 from fractions import Fraction
@@ -9,7 +10,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from helpers import LOPSIDED, ROOT, brute_history, is_over, small_games
+from helpers import LOPSIDED, ROOT, brute_history, is_over, python, small_games
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from pytest import approx
@@ -17,7 +18,7 @@ from scipy import sparse
 
 import lcrlib as lcr
 from lcrlib import Game, State, _limits
-from lcrlib._engines.exact import _ordinary, _stepping, _table
+from lcrlib._engines.exact import _by_turns, _ordinary, _stepper
 from lcrlib._engines.exact._opening import opening_dice
 from lcrlib._moves import next_states
 from lcrlib._rules import first_state
@@ -133,16 +134,16 @@ def test_neither_threads_nor_parts_nor_spare_room_change_the_result(game, method
         return [*result.win_probability, result.mean_turns, result.var_turns, result.mean_rolls]
 
     whole, found = numbers(), []
-    monkeypatch.setattr(_table, "_PART", 3 * layer_size(game.players, sum(game.stacks)))
-    monkeypatch.setattr(_stepping, "_SPARE", 0)  # as with nine players and more
+    monkeypatch.setattr(_stepper, "_PART", 3 * layer_size(game.players, sum(game.stacks)))
+    monkeypatch.setattr(_by_turns, "_SPARE", 0)  # as with nine players and more
     for threads in (1, 5):
-        monkeypatch.setattr(_table, "cores", lambda threads=threads: threads)
+        monkeypatch.setattr(_stepper, "cores", lambda threads=threads: threads)
         found.append(numbers())
     assert found[0] == found[1] == approx(whole, rel=1e-12)
 
 
 def test_concurrent_callers_get_their_own_answers(monkeypatch):
-    monkeypatch.setattr(_table, "_PART", 20_000)
+    monkeypatch.setattr(_stepper, "_PART", 20_000)
     games = [Game(5, chips=2, faces=faces) for faces in ("LCCR", "LLCCR", "CCCRH")]
     with ThreadPoolExecutor(3) as pool:
         together = [result.win_probability.tolist() for result in pool.map(lcr.solve, games)]
@@ -231,3 +232,27 @@ def test_results_share_one_shape(engine):
     assert "3 players" in repr(result)
     with pytest.raises(FrozenInstanceError):
         result.mean_turns = 0
+
+
+def test_the_kernels_run_as_plain_python_with_the_same_answers():
+    """NUMBA_DISABLE_JIT=1 is how a reader steps through them in a debugger."""
+    games = [
+        Game(2, chips=(9, 7), faces="LCCCCR"),
+        Game(3, chips=(3, 1, 2), faces="LCCCCR"),
+        Game(6, chips=(2, 0, 1, 0, 0, 1), faces="LLCCCCCR"),
+    ]
+    code = f"""
+import inspect, lcrlib as lcr
+from lcrlib import Game
+from lcrlib._engines.exact import _kernels, _ordinary
+assert inspect.isfunction(_kernels.roll)
+for game in {games}:
+    for tall in (False, True):
+        _ordinary._is_tall = lambda game, top: tall
+        print(lcr.solve(game).win_probability.tolist())
+"""
+    plain = python("-W", "error", "-c", code, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    assert plain.returncode == 0, plain.stderr
+    compiled = [solve_by(method, game) for game in games for method in METHODS]
+    for line, result in zip(plain.stdout.splitlines(), compiled, strict=True):
+        assert json.loads(line) == approx(result.win_probability.tolist(), abs=1e-15)

@@ -8,7 +8,7 @@ import pytest
 
 import lcrlib as lcr
 from lcrlib import Game, State, _limits
-from lcrlib._engines.exact import _layers, _ordinary, _stepping
+from lcrlib._engines.exact import _by_turns, _layout, _ordinary
 from lcrlib.notebook import simulate_chips, solve_seconds
 
 
@@ -52,7 +52,7 @@ def peak(work):
 
 @pytest.mark.parametrize("game", [Game(7, faces="CCCLR"), Game(5, chips=7, faces="CCCLR")])
 def test_memory_is_estimated_well_and_refused_before_it_is_allocated(game, monkeypatch):
-    monkeypatch.setattr(_stepping, "_SPARE", 0)  # as with nine players and more
+    monkeypatch.setattr(_by_turns, "_SPARE", 0)  # as with nine players and more
     needed = _ordinary.solve_bytes(game, sum(game.stacks))
     lcr.solve(Game(4, chips=1))
     assert 0.9 * needed < peak(lambda: lcr.solve(game)) <= needed
@@ -68,11 +68,11 @@ def test_memory_is_estimated_well_and_refused_before_it_is_allocated(game, monke
 def test_ten_players_fit_and_their_last_view_is_in_reach():
     assert _ordinary.solve_bytes(Game(9), 27) < 1.5e9
     assert _ordinary.solve_bytes(Game(10), 30) < 10e9
-    layout = _layers.layout(Game(10), 30)
+    layout = _layout.lay_out(Game(10), 30)
     assert (
-        _layers.place(layout, (0,) * 8 + (30, 0)) == layout.finished.max(1)[30] == comb(39, 9) - 1
+        _layout.place(layout, (0,) * 8 + (30, 0)) == layout.finished.max(1)[30] == comb(39, 9) - 1
     )
-    assert layout.column.max() == comb(36, 6) - 1
+    assert layout.last_place.max() == comb(36, 6) - 1
     assert layout.terms.dtype == layout.finished.dtype == np.int64
 
 

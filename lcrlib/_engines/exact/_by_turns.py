@@ -1,13 +1,21 @@
-"""Every game at once, a turn at a time: one number for each view, in all layers together."""
+"""Every game at once, a turn at a time.
+
+If x_t holds the probability of each view after t turns, then x_(t+1) = x_t P. Every game has the
+same roller on a given turn, so x_t needs one number for each view, and not one for each state. What
+reaches a finished view on turn t is the chance of that length and that winner.
+
+Nothing is subtracted, so leaving out some probability lowers each answer by at most that much.
+"""
 
 from collections.abc import Iterator
-from math import comb
+from math import comb, fsum
 from typing import NamedTuple
 
 import numpy as np
 
-from lcrlib._engines.exact._layers import layout_bytes
-from lcrlib._engines.exact._table import Table, clear
+from lcrlib._engines.exact._kernels import Layers
+from lcrlib._engines.exact._layout import layout_bytes
+from lcrlib._engines.exact._stepper import Stepper, Totals, clear
 from lcrlib._rules import Game, State
 from lcrlib._states import layer_size
 
@@ -29,7 +37,7 @@ def _room(game: Game, top: int, bottom: int) -> tuple[int, int]:
     return views, min(views, max(layer_size(game.players, top), _SPARE))
 
 
-def stepping_bytes(game: Game, top: int, bottom: int = 1) -> int:
+def by_turns_bytes(game: Game, top: int, bottom: int = 1) -> int:
     """The most memory that `play_turns` holds at once."""
     return 8 * sum(_room(game, top, bottom)) + layout_bytes(game, top)
 
@@ -43,43 +51,60 @@ def _groups(edges: np.ndarray, low: int, high: int, room: int) -> Iterator[tuple
     yield low, high
 
 
-def play_turns(table: Table, state: State, budget: float, bottom: int = 1) -> Iterator[Turn]:
+def play_turns(stepper: Stepper, state: State, budget: float, bottom: int = 1) -> Iterator[Turn]:
     """Play from an unfinished state until nothing is left to follow.
 
     The top layer only ever loses, so it is dropped for good once it holds less than its share of
     `budget`, which is its share of the work. The caller stops before any game can have fewer than
     `bottom` chips.
     """
-    game, edges, high = table.game, table.edges, sum(state.chips)
+    game, edges, high = stepper.game, stepper.edges, sum(state.chips)
     views, spare = _room(game, high, bottom)
     allowed = budget * np.diff(edges) / views
     # Passing the dice on moves the layers up by `spare` places, and the next time down again.
-    mass, begins = np.empty(views + spare), edges - edges[bottom]
+    mass = np.empty(views + spare)
+    begins = edges - edges[bottom]
     targets = begins + spare
 
     low = max(bottom, high - game.max_dice)
     clear(mass[begins[low] : begins[high + 1]])
-    for total, place, chance in table.first_roll(state):
+    for total, place, chance in stepper.first_roll(state):
         mass[begins[total] + place] = chance
     while True:
-        won = table.collect(mass, begins, low, high)
+        won = stepper.collect(Layers(mass, begins, low, high))
         groups = list(_groups(edges, low, high, spare))
-        moved = {
-            group: table.pass_on(mass, begins, targets, *group)
-            for group in (groups if targets[0] < begins[0] else reversed(groups))
-        }
+        order = groups if targets[0] < begins[0] else reversed(groups)  # into places already read
+        moved = {group: stepper.pass_on(Layers(mass, begins, *group), targets) for group in order}
         begins, targets = targets, begins
         held = np.concatenate([moved[group] for group in groups])
 
-        in_layer, dropped = dict(enumerate(held.sum(axis=1).tolist(), low)), 0.0
+        in_layer = dict(enumerate(held.sum(axis=1).tolist(), low))
+        dropped = 0.0
         while low <= high and in_layer[high] <= allowed[high]:
-            dropped, high = dropped + in_layer[high], high - 1
+            dropped += in_layer[high]
+            high -= 1
         while low <= high and in_layer[low] < _NEGLIGIBLE:
-            dropped, low = dropped + in_layer[low], low + 1
+            dropped += in_layer[low]
+            low += 1
         yield Turn(won, held.sum(axis=0).tolist(), dropped)
         if low > high:
             return
 
         reached = max(bottom, low - game.max_dice)
         clear(mass[begins[reached] : begins[low]])
-        table.roll(mass, begins, low := reached, high, high)
+        low = reached
+        stepper.roll(Layers(mass, begins, low, high), high)
+
+
+def solve_by_turns(stepper: Stepper, state: State, budget: float) -> Totals:
+    """Add up what happens on every turn, leaving out about `budget` at most."""
+    played = list(play_turns(stepper, state, budget))
+    players = stepper.game.players
+    wins = np.zeros(players)
+    for roller in range(min(players, len(played))):
+        wins += np.roll(sum(turn.won for turn in played[roller::players]), roller)
+    mean = 1 + fsum(sum(turn.dice) for turn in played)
+    variance = fsum(turn.won.sum() * (length - mean) ** 2 for length, turn in enumerate(played, 1))
+    rolls = fsum(sum(turn.dice[1:]) for turn in played)
+    rounding = stepper.rounding(mean, len(played) + sum(state.chips))
+    return Totals(wins, mean, variance, rolls, fsum(turn.dropped for turn in played) + rounding)

@@ -1,0 +1,89 @@
+"""Where the probability of each position is stored.
+
+A *view* lists the stacks as the roller sees them: the previous seat's, its own, the next seat's,
+and then those of the rest of the table, the *middle*. A *layer* holds the views with one total of
+chips, in reverse dictionary order. If s_k chips lie after the first k of the n stacks, the view's
+place in its layer is the sum over k of C(s_k + n - k - 1, n - k).
+
+Two facts follow. The views that share their first two stacks are a contiguous *row*. And a given
+middle is in the same *column* of every row, because it fixes the later terms of the sum.
+"""
+
+from collections import defaultdict
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from lcrlib._moves import roll_table
+from lcrlib._rules import Game
+from lcrlib._states import layer_size, rank_terms
+from lcrlib._support._jit import kernel
+
+
+class Layout(NamedTuple):
+    """Where views are stored within a layer, and what a roll does to them."""
+
+    players: int
+    terms: np.ndarray  # [k, chips after the first k + 1 stacks]: what they add to a view's place
+    throws: np.ndarray  # a row of R's, C's and L's for each throw, sorted
+    chances: np.ndarray  # [chips that the roller keeps, up to the most dice; throw]
+    finished: np.ndarray  # [total, k]: the view in which the seat k places on holds every chip
+    last: np.ndarray  # [column]: the last stack
+    last_place: np.ndarray  # [column]: its place among the columns with that last stack
+
+
+def layout_bytes(game: Game, top: int) -> int:
+    """The most memory that `lay_out` takes, and a little for the notes kept of each turn."""
+    columns = layer_size(max(game.players - 2, 1), top)
+    return columns * (6 if columns < 2**32 else 10) + 32 * (game.players + 2) * (top + 2) + 2**18
+
+
+def _throws(game: Game, most_dice: int) -> tuple[np.ndarray, np.ndarray]:
+    by_dice: dict[tuple[int, ...], dict[int, Fraction]] = defaultdict(lambda: defaultdict(Fraction))
+    for dice in range(most_dice + 1):
+        for roll in roll_table(game.faces, dice):
+            if game.players == 2:  # both neighbours are the next seat
+                by_dice[roll.left + roll.right, roll.center, 0][dice] += roll.probability
+            else:
+                by_dice[roll.right, roll.center, roll.left][dice] += roll.probability
+    throws = sorted(by_dice)
+    chances = [
+        [by_dice[throw][min(kept + sum(throw), most_dice)] for throw in throws]
+        for kept in range(most_dice + 1)
+    ]
+    return np.array(throws), np.array(chances, float)
+
+
+def lay_out(game: Game, top: int) -> Layout:
+    """Lay out the layers with up to `top` chips."""
+    players = game.players
+    ranks = rank_terms(players, top + 1)[::-1]
+    finished = np.pad(ranks.cumsum(axis=0), [(1, 0), (0, 0)]).T
+    if players == 2:  # the view begins with a previous stack that is always empty
+        terms = np.pad(ranks, [(1, 1), (0, 0)])
+    else:
+        terms = np.pad(ranks, [(0, 1), (0, 0)])
+        finished = np.roll(finished, -1, axis=1)
+
+    last = np.arange(top + 1, dtype=np.uint16)
+    for stacks in range(2, players - 2):
+        last = np.concatenate([last[: layer_size(stacks, chips)] for chips in range(top + 1)])
+    last_place = np.empty(len(last), np.uint32 if len(last) < 2**32 else np.int64)
+    _count_repeats(last, last_place, np.zeros(top + 1, np.int64))
+    throws, chances = _throws(game, min(game.max_dice, top))
+    return Layout(players, terms.copy(), throws, chances, finished.copy(), last, last_place)
+
+
+def place(layout: Layout, stacks: tuple[int, ...]) -> int:
+    """Where in its layer a position is, given its stacks in turn order from the roller."""
+    view = (0, *stacks) if len(stacks) == 2 else (stacks[-1], *stacks[:-1])
+    after = sum(view) - np.cumsum(view[:-1])
+    return int(layout.terms[np.arange(len(after)), after].sum())
+
+
+@kernel
+def _count_repeats(values: np.ndarray, earlier: np.ndarray, seen: np.ndarray) -> None:
+    for i in range(len(values)):
+        earlier[i] = seen[values[i]]
+        seen[values[i]] += 1

@@ -1,0 +1,139 @@
+"""The steps of a turn, shared between threads.
+
+Views in different columns never mix in a roll, and passing the dice on only copies. So each step
+splits into parts that can run in any order. The parts depend on the size of the work alone, and
+their sums are added in a fixed order, so the result is the same on any number of threads.
+"""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from lcrlib._engines.exact import _kernels
+from lcrlib._engines.exact._kernels import Layers
+from lcrlib._engines.exact._layout import lay_out, place
+from lcrlib._limits import cores
+from lcrlib._moves import next_states
+from lcrlib._rules import Game, State
+from lcrlib._states import layer_size
+
+_PART = 2**21  # views times throws: less is not worth handing to a thread
+_SLICE = 2**23  # numbers in one call of NumPy, so that Ctrl-C gets through
+_ROUNDOFF = float(np.finfo(float).eps) / 2
+
+
+class Totals(NamedTuple):
+    """What a whole game comes to, by turns or by layers."""
+
+    wins: np.ndarray  # by seat, from the first roller
+    mean_turns: float
+    var_turns: float
+    later_rolls: float  # the mean number after the first turn
+    error_bound: float
+
+
+class Stepper:
+    """Plays turns on the layers with up to `top` chips, calling `advance` to show progress."""
+
+    def __init__(
+        self, game: Game, top: int, pool: ThreadPoolExecutor, advance: Callable[[float], object]
+    ) -> None:
+        self.game, self.advance, self._pool = game, advance, pool
+        self.layout = lay_out(game, top)
+        sizes = (layer_size(game.players, total) for total in range(top + 1))
+        self.edges = np.cumsum([0, *sizes], dtype=np.int64)  # [total]: the views with fewer chips
+        self._scratch = _kernels.new_scratch(self.layout)
+        # A turn with no chips has the kernels compiled here: Ctrl-C cannot stop another thread.
+        no_chips = Layers(np.zeros(1), self.edges, 0, 0)
+        self.roll(no_chips, 0)
+        self.pass_on(no_chips, self.edges)
+
+    def _parts(self, layers: Layers) -> int:
+        """Into how many parts to cut the work on some layers. Past sixteen, they grow first."""
+        views = int(self.edges[layers.high + 1] - self.edges[layers.low])
+        parts = views * len(self.layout.throws) // _PART
+        return max(1, min(parts, 16), parts // 16)
+
+    def _in_threads(self, work: Callable[[int], None], parts: int) -> None:
+        tasks = [self._pool.submit(work, part) for part in range(parts)]
+        while wait(tasks, timeout=0.2).not_done:  # the timeout lets Ctrl-C through on Windows
+            self.advance(0)
+        for task in tasks:
+            task.result()
+
+    def first_roll(self, state: State) -> Iterator[tuple[int, int, float]]:
+        """The layer, place and chance of each outcome of a throw that may have its own rule."""
+        for after, chance in next_states(self.game, state).items():
+            stacks = after.chips[state.seat - 1 :] + after.chips[: state.seat - 1]
+            yield sum(stacks), place(self.layout, stacks), float(chance)
+
+    def roll(self, layers: Layers, top: int) -> None:
+        """Throw the dice in place. The layers gather from all those up to `top`."""
+        layout, low, high = self.layout, layers.low, layers.high
+        if layout.players <= 3:
+            _kernels.roll_few(layout, layers, top, self._scratch)
+            return
+        middles, parts = layout.terms[2, : high + 2], self._parts(layers)
+        if parts == 1:
+            _kernels.roll(layout, layers, top, 0, middles[-1], self._scratch)
+            return
+        # Under a column are about as many views as ways to share the other chips among three.
+        others = high - np.arange(high + 1.0)
+        rows = (others + 2) ** 3 - (others + 1 - high + low).clip(0) ** 3
+        views = np.append(0, np.cumsum(rows * np.diff(middles)))
+        cuts = np.interp(np.linspace(0, views[-1], parts + 1), views, middles).round().astype(int)
+
+        def work(part: int) -> None:
+            scratch = _kernels.new_scratch(layout)
+            _kernels.roll(layout, layers, top, cuts[part], cuts[part + 1], scratch)
+
+        self._in_threads(work, parts)
+
+    def collect(self, layers: Layers) -> np.ndarray:
+        """Remove the finished games, and return their chances by seat, from the roller."""
+        won = np.zeros(self.game.players)
+        _kernels.collect(self.layout, layers, won)
+        return won
+
+    def pass_on(self, layers: Layers, targets: np.ndarray) -> np.ndarray:
+        """Copy layers as the next seat sees them. Return their mass, by layer and its dice."""
+        parts = self._parts(layers)
+        held = np.zeros((parts, layers.high - layers.low + 1, len(self.layout.chances)))
+
+        def work(part: int) -> None:
+            rows = np.empty(layers.high + 1, np.int64)
+            _kernels.pass_on(self.layout, layers, targets, part, parts, rows, held[part])
+
+        self.advance(0)
+        if parts == 1:
+            work(0)
+            return held[0]
+        self._in_threads(work, parts)
+        return held.sum(axis=0)
+
+    def rounding(self, mean_turns: float, additions: int) -> float:
+        """A bound on what rounding does to a win probability.
+
+        Nothing is subtracted, so each operation changes a path's chance by one roundoff at most.
+        A turn has a rounded weight, a product and an addition for each throw. Each path also goes
+        through at most `additions` running sums.
+        """
+        return _ROUNDOFF * ((len(self.layout.throws) + 4) * (mean_turns + 1) + additions)
+
+
+@contextmanager
+def stepper_for(game: Game, top: int, advance: Callable[[float], object]) -> Iterator[Stepper]:
+    """A stepper with threads of its own, which no other caller and no forked child can inherit."""
+    pool = ThreadPoolExecutor(cores())
+    try:
+        yield Stepper(game, top, pool, advance)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def clear(mass: np.ndarray) -> None:
+    for at in range(0, len(mass), _SLICE):
+        mass[at : at + _SLICE] = 0
