@@ -5,10 +5,13 @@ READY := .venv/ready
 # Copies of MathJax and reveal.js, so that the site's tests need no network. They need npm.
 SCRIPTS := .venv/web/ready
 
-.PHONY: paper test lab site bench course lowest hosted lock
+.PHONY: paper atlas test lab site bench course lowest hosted lock
 
 paper: $(READY)  ## regenerate figures/ and the lessons, and check the paper; ARGS go to lcrlib reproduce
 	$(BIN)/lcrlib reproduce $(ARGS)
+
+atlas: $(READY)  ## remake figures/atlas/atlas.csv; needs 10 GB, and goes on from where it was stopped
+	$(BIN)/python figures/atlas/make_atlas.py
 
 test: $(READY) $(if $(shell command -v npm),$(SCRIPTS))  ## lint, types, tests, and every notebook against its stored outputs
 	$(BIN)/ruff check .

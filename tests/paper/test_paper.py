@@ -72,7 +72,7 @@ def test_the_errata_page_has_the_evidence_on_every_loose_explanation():
 
 def test_figures_holds_just_what_the_manifest_lists():
     assert MANIFEST["paper_scale"]
-    listed = {*MANIFEST["files"], "manifest.json", "paper_check.csv"}
+    listed = {*MANIFEST["files"], "manifest.json", "paper_check.csv", "atlas"}
     assert {path.name for path in FIGURES.glob("[!.]*")} == listed
 
 
