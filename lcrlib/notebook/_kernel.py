@@ -80,7 +80,9 @@ class KernelWatch:
         return ""
 
     def after_cell(self, result: Any) -> None:
-        source = result.info.raw_cell if result else ""
+        if not result or not self.spellings:  # nothing was ever read, so nothing is out of date
+            return
+        source = result.info.raw_cell
         if is_parameters_cell(source, self.stated or self.lines):
             if not result.success:  # or the lines after the error would keep their old values
                 for name in self.lines:

@@ -96,7 +96,8 @@ def test_a_renamed_parameter_is_named_and_can_be_mended(cells, used, name, typed
     shown = cells(renamed(name, typed, YOUR_TABLE), YOUR_SET_UP)
     assert re.fullmatch(rf"ParameterError: {typed} is not a .* Did you mean {name}\?.*", shown)
     assert shown == cells(YOUR_SET_UP)
-    mended = cells(YOUR_TABLE, YOUR_SET_UP)
+    assert cells(YOUR_TABLE) == ""
+    mended = cells(YOUR_SET_UP)
     assert mended.startswith("**Game:** 5 players")
     assert f"`{typed}`" not in mended
 

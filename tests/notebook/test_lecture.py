@@ -99,6 +99,13 @@ def test_the_controls_as_a_lecturer_uses_them(lab):
         page.get_by_label("Out", exact=True).select_option("on the last chip")
         expect(summary).to_contain_text(re.compile(r"dot to win, out on the last chip.*Nobody"))
 
+        # On a laptop, the controls and the table that they change are in view together.
+        page.set_viewport_size({"width": 1400, "height": 1000})
+        page.get_by_role("button", name="New game").scroll_into_view_if_needed()
+        players.evaluate("e => e.closest('.jp-OutputArea').scrollIntoView()")
+        for part in (players, pictures.first, pictures.last, turn):
+            expect(part).to_be_in_viewport(ratio=0.99, timeout=10_000)
+
         # Save, end the kernel, and come back another day.
         command(page, "docmanager:save")
         page.evaluate("async () => { await jupyterapp.serviceManager.sessions.shutdownAll() }")
