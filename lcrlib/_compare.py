@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby
+from math import log
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,8 @@ import pandas as pd
 from lcrlib._results import LargeSolution, RationalSolution, Simulation, Solution
 
 _APART = 3  # standard errors between two seats before one is called better
+_RISK = 0.01  # that `most_gained` is ever wrong about the best seat
+_BETS = 0.5 ** np.arange(1, 21)
 
 AnyResult = Solution | RationalSolution | LargeSolution | Simulation
 
@@ -83,6 +86,38 @@ def best_and_worst(result: AnyResult) -> tuple[list[int], list[int]]:
         [seat for seat in chances.index if not beats(result, top, seat)],
         [seat for seat in chances.index if not beats(result, seat, bottom)],
     )
+
+
+def _threshold(seats: int) -> float:
+    """log(1 / risk), where the risk is shared among the other seats and the bets."""
+    return log(len(_BETS) * max(1, seats - 1) / _RISK)
+
+
+def most_gained(leads: np.ndarray, squares: np.ndarray, games: int) -> np.ndarray:
+    """The most by which each seat's true chance may exceed the leader's, at 99% confidence.
+
+    In one game, let X be the leader's score less another seat's, from -1 to 1. `leads` holds each
+    seat's sum of X over the games, and `squares` its sum of X**2. The leader's own entry is moot.
+
+    For 0 < b < 1 and c = -log(1 - b) - b, exp(b X - c X**2) <= 1 + b X. So if the other seat is
+    better by d, exp(b (sum X + d games) - c sum X**2) is a supermartingale that starts at 1. By
+    Ville's inequality it *ever* reaches 1/risk with chance at most risk, however often we look.
+    Only the bound on the truly best seat has to hold, so the risk is shared among the seats that
+    might lead it, and among the values of b.
+    """
+    penalties = -np.log1p(-_BETS) - _BETS
+    margins = ((np.outer(squares, penalties) + _threshold(len(leads))) / _BETS).min(axis=1)
+    return (margins - leads) / games
+
+
+def games_to_rank(chances: np.ndarray, error: float, at_least: int = 1) -> int:
+    """To one digit, the games after which `most_gained` would part the two best seats.
+
+    If they are closer than `error`, that stands for their gap, and far more may be needed.
+    """
+    second, first = np.sort(chances)[-2:]
+    games = 2 * _threshold(len(chances)) * (first + second) / max(first - second, error) ** 2
+    return int(float(f"{max(games, at_least):.0e}"))
 
 
 def seat_list(seats: Iterable[int]) -> str:

@@ -5,6 +5,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from math import inf
 from threading import RLock
 from typing import Any
 
@@ -13,6 +15,22 @@ from tqdm.std import TqdmDefaultWriteLock, tqdm
 _DELAY = 0.5  # seconds; quick work shows no bar
 _FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
 _CLOCK = "{desc}: {elapsed} so far"
+
+_deadline = ContextVar("deadline", default=inf)
+
+
+class OutOfTime(Exception):
+    """Work under `time_limit` reported progress after its time was up."""
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Stop this thread's work at its first report of progress after so many seconds."""
+    token = _deadline.set(time.monotonic() + seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
 
 
 class _TerminalBar(tqdm):
@@ -83,7 +101,13 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], Any]
             miniters=0,
             disable=None if sys.stderr else True,  # None: only on a terminal
         )
+
+    def advance(amount: float) -> None:
+        if time.monotonic() > _deadline.get():
+            raise OutOfTime
+        bar.update(amount)
+
     try:
-        yield bar.update
+        yield advance
     finally:
         bar.close()
