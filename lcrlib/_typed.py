@@ -83,7 +83,9 @@ def _parts(value: Any) -> tuple[list[Any], bool]:
         return list(value), True
     text = str(value).strip()
     listed = text[:1] + text[-1:] in ("[]", "()")
-    return re.split(r"\s*[,;]\s*|\s+", (text[1:-1] if listed else text).strip().rstrip(",")), listed
+    if listed:
+        text = text[1:-1].strip()
+    return re.split(r"\s*[,;]\s*|\s+", text.rstrip(",")), listed
 
 
 def entries(name: str, value: Any) -> list[Any]:

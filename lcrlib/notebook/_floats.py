@@ -1,6 +1,7 @@
 """Tables and figures as LaTeX floats, with captions, for a page five inches wide."""
 
 from collections.abc import Iterator, Sequence
+from importlib.resources import files
 
 import numpy as np
 import pandas as pd
@@ -15,27 +16,7 @@ Result = Solution | LargeSolution | Simulation
 _PAGE_POINTS, _PAGE_ROWS = 355, 40  # room for a table in small type
 
 DOCUMENT_NAME = "all_tables_and_figures.tex"
-DOCUMENT = rb"""% Run pdflatex on this file, in its folder. It includes whichever parts are there.
-\documentclass{article}
-\usepackage{booktabs, graphicx}
-\setlength{\textwidth}{5in}
-\setlength{\textheight}{8in}
-\setlength{\belowcaptionskip}{6pt}
-\newcommand{\numbered}[2]{%
-  \setcounter{#1}{#2}\addtocounter{#1}{-1}\InputIfFileExists{paper_#1_#2.tex}{}{}}
-\begin{document}
-\numbered{figure}{1}
-\numbered{figure}{2}
-\numbered{table}{1}
-\numbered{table}{2}
-\numbered{table}{3}
-\numbered{table}{4}
-\numbered{figure}{3}
-\numbered{figure}{4}
-\numbered{figure}{5}
-\numbered{table}{5}
-\end{document}
-"""
+DOCUMENT = (files("lcrlib.notebook") / DOCUMENT_NAME).read_bytes()
 
 
 def game_and_methods(results: Sequence[Result]) -> str:

@@ -1,14 +1,34 @@
-"""The folder into which one notebook saves its results."""
+"""The folder into which one notebook saves its results, and the bytes of its files."""
 
 from collections.abc import Collection, Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
 
 from lcrlib._support._files import notebook_folder
 from lcrlib._support._output import OutputFolder
 from lcrlib._typed import ParameterError
 from lcrlib.notebook._parameters import BOX_RULES
 from lcrlib.paper._manifest import as_published, paper_run
+
+_DPI = 200
+
+
+def csv_bytes(data: pd.DataFrame | pd.Series) -> bytes:
+    """Round to 13 decimal places and at most ten significant digits: machines agree that far."""
+    text = data.to_csv(float_format=lambda x: f"{round(x, 13):z.10g}", lineterminator="\n")
+    return text.encode()
+
+
+def figure_bytes(figure: Figure, kind: str) -> bytes:
+    """A figure's file, without the dates and versions that would change from run to run."""
+    file = BytesIO()
+    unwanted = ["Software"] if kind == "png" else ["CreationDate", "Creator", "Producer"]
+    figure.savefig(file, format=kind, dpi=_DPI, metadata=dict.fromkeys(unwanted))
+    return file.getvalue()
 
 
 class ResultFolder:

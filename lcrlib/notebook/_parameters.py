@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, fields
 from functools import partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from lcrlib import _typed
 from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_GAMES
 from lcrlib._rules import MAX_OUT_AFTER, Game, State, check_state
 from lcrlib._typed import ParameterError, refuse
+from lcrlib.notebook._display import literal
 from lcrlib.notebook._names import Line, Lines
 
 _Reader = Callable[[str, Any], Any]
@@ -124,7 +126,7 @@ def table_from(values: Mapping[str, Any]) -> tuple[dict[str, Any], Game | None, 
     if "players" not in rules and "seat" in values and "chips" in rules:
         # A position needs no more of a table than chips enough to reach it.
         held = _position("chips", rules.pop("chips"))
-        each = max(BOX_RULES["chips"], -(-sum(held) // len(held)))
+        each = max(BOX_RULES["chips"], ceil(sum(held) / len(held)))
         game = game_from(rules | {"players": len(held), "chips": each})
         return rules, game, State(held, _typed.whole("seat", values["seat"], 1, len(held)))
     if "players" not in rules:
@@ -143,3 +145,25 @@ def table_from(values: Mapping[str, Any]) -> tuple[dict[str, Any], Game | None, 
     if position.winner and not rules.get("dot_to_win"):
         raise refuse("position", "a game in progress, with chips at two or more seats", stacks)
     return rules, game, position
+
+
+def describe(values: dict, rules: dict, game: Game | None, position: State | None) -> str:
+    """The game and the parameters in Markdown, for the reader to check."""
+    listed = ", ".join(
+        f"`{name}` = {value:,}" if name == "games" else f"`{name}` = {literal(value)}"
+        for name, value in values.items()
+    )
+    parameters = f"**Parameters:** {listed or 'none'}."
+    if game:
+        text = f"{game}."
+    elif "max_players" in values:
+        two = str(game_from(rules | {"players": 2}))
+        text = f"2 to {values['max_players']}{two.removeprefix('2')}."
+    else:
+        return parameters
+    if position:
+        stacks = ", ".join(map(str, position.chips))
+        text += f" Position: stacks {stacks}, with seat {position.seat} to play."
+        if values.get("modified_start"):
+            text += " The opening turn is past, so the modified start plays no part."
+    return f"**Game:** {text}\n\n{parameters}"

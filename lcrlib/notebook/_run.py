@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -17,7 +16,7 @@ from lcrlib._rules import Game
 from lcrlib._support._files import TRANSIENT
 from lcrlib._support._output import fingerprint
 from lcrlib._typed import ParameterError
-from lcrlib.notebook._display import literal, say, show, table_cells
+from lcrlib.notebook._display import say, show, table_cells
 from lcrlib.notebook._floats import (
     DOCUMENT,
     DOCUMENT_NAME,
@@ -26,13 +25,14 @@ from lcrlib.notebook._floats import (
     game_and_methods,
     table_float,
 )
-from lcrlib.notebook._folder import ResultFolder
+from lcrlib.notebook._folder import ResultFolder, csv_bytes, figure_bytes
 from lcrlib.notebook._kernel import KernelWatch
 from lcrlib.notebook._latex import latex
 from lcrlib.notebook._names import check_names
 from lcrlib.notebook._parameters import (
     COMMON,
     Limits,
+    describe,
     game_from,
     lines_of,
     read_values,
@@ -42,28 +42,11 @@ from lcrlib.paper._claims import CLAIMS, has_papers_rules
 from lcrlib.paper._manifest import VERDICTS
 from lcrlib.plots._style import RC
 
-_DPI = 200
 _SHOWN_DPI, _WIDEST = 120, 840  # pixels on a screen
 
 
-def csv_bytes(data: pd.DataFrame | pd.Series) -> bytes:
-    """Round to 13 decimal places and at most ten significant digits: machines agree that far."""
-    text = data.to_csv(float_format=lambda x: f"{round(x, 13):z.10g}", lineterminator="\n")
-    return text.encode()
-
-
 def _figure_of(ax: Axes) -> Figure:
-    figure = ax.get_figure(root=True)
-    assert figure is not None
-    return figure
-
-
-def _saved(figure: Figure, kind: str) -> bytes:
-    """A figure's file, without the dates and versions that would change from run to run."""
-    file = BytesIO()
-    unwanted = ["Software"] if kind == "png" else ["CreationDate", "Creator", "Producer"]
-    figure.savefig(file, format=kind, dpi=_DPI, metadata=dict.fromkeys(unwanted))
-    return file.getvalue()
+    return cast(Figure, ax.get_figure(root=True))
 
 
 class Run:
@@ -96,13 +79,11 @@ class Run:
             values = read_values(lines, namespace, limits)
             self._rules, self.game, self.position = table_from(values)
             asked = {name: values[name] for name in values if name not in ("output_dir", "force")}
-            self._values = json.loads(json.dumps(asked, default=str))
+            asked = json.loads(json.dumps(asked, default=str))
             self._folder = None
             if folder := values.get("output_dir"):
-                self._folder = ResultFolder(
-                    folder, notebook, self._values, values.get("force", False)
-                )
-            self._summary = self._describe()
+                self._folder = ResultFolder(folder, notebook, asked, values.get("force", False))
+            self._summary = describe(asked, self._rules, self.game, self.position)
         if watch:
             watch.accept(stated, lines, values)
         namespace.update(values)
@@ -122,22 +103,6 @@ class Run:
     def _check_current(self) -> None:
         if self._watch and (trouble := self._watch.trouble()):
             raise ParameterError(trouble)
-
-    def _describe(self) -> str:
-        game = str(self.game or "")
-        if not game and "max_players" in self._values:
-            game = f"2 to {self._values['max_players']}{str(self.game_with(players=2))[1:]}"
-        lines = [f"**Game:** {game}."] if game else []
-        if self.position:
-            stacks = ", ".join(map(str, self.position.chips))
-            lines[0] += f" Position: stacks {stacks}, with seat {self.position.seat} to play."
-            if self._values.get("modified_start"):
-                lines[0] += " The opening turn is past, so the modified start plays no part."
-        listed = ", ".join(
-            f"`{name}` = {value:,}" if name == "games" else f"`{name}` = {literal(value)}"
-            for name, value in self._values.items()
-        )
-        return "\n\n".join([*lines, f"**Parameters:** {listed or 'none'}."])
 
     def game_with(self, **changes: Any) -> Game:
         """The game that the notebook declares, with some fields changed, such as `players`."""
@@ -172,10 +137,10 @@ class Run:
         """Show a figure with its caption. With a `name`, keep it as PNG, PDF and CSV."""
         self._check_current()
         figure = _figure_of(ax)
-        png = _saved(figure, "png")
+        png = figure_bytes(figure, "png")
         if name and self._folder:
             self._keep(f"{name}.png", png)
-            self._keep(f"{name}.pdf", _saved(figure, "pdf"))
+            self._keep(f"{name}.pdf", figure_bytes(figure, "pdf"))
         if name:
             self.data(name, data)
         plt.close(figure)
@@ -201,7 +166,7 @@ class Run:
         else:
             self._keep(f"{name}.tex", figure_float(name, caption).encode())
             if self._folder:
-                self._keep(f"{name}.pdf", _saved(_figure_of(item), "pdf"))
+                self._keep(f"{name}.pdf", figure_bytes(_figure_of(item), "pdf"))
             plt.close(_figure_of(item))
         self._keep(DOCUMENT_NAME, DOCUMENT)
 

@@ -29,11 +29,6 @@ class Claim(NamedTuple):
 
 
 _Claims = Iterator[Claim]
-CLAIMS: dict[str, Callable[..., _Claims]] = {}
-
-
-def _part(name: str) -> Callable[[Callable[..., _Claims]], Callable[..., _Claims]]:
-    return lambda claims: CLAIMS.setdefault(name, claims)
 
 
 def has_papers_rules(game: Game) -> bool:
@@ -47,7 +42,6 @@ def _share(key: str, chance: float) -> Claim:
     return Claim(key, chance, sqrt(chance * (1 - chance) / GAMES))
 
 
-@_part("Tables 1 and 2")
 def _counts(states: Callable[[int], int], limit: Fraction, chance: Callable) -> _Claims:
     for players in table(1).index:
         yield Claim(f"table_1/{players}/states", states(players))
@@ -68,7 +62,6 @@ def _counts(states: Callable[[int], int], limit: Fraction, chance: Callable) -> 
             yield Claim(f"table_2/{group}/{dice}", furthest)
 
 
-@_part("moves and endings")
 def _moves(state: State, following: Mapping, endings: pd.DataFrame) -> _Claims:
     if state == State((2, 3, 1), 1):
         yield Claim("outcomes", len(following))
@@ -77,7 +70,6 @@ def _moves(state: State, following: Mapping, endings: pd.DataFrame) -> _Claims:
     yield Claim("ending", (no_center == 0, f"{no_center} of {len(endings)} endings use no C"))
 
 
-@_part("section 1")
 def _three_players(
     wins: pd.Series, mean: float, std: float, rolls: float, steps_to_end: np.ndarray
 ) -> _Claims:
@@ -90,14 +82,14 @@ def _three_players(
     yield Claim("absorbing", (np.isfinite(longest), f"within {longest:.0f} turns"))
 
 
-@_part("section 2")
 def _monte_carlo(truth: Solution, intervals: Callable[..., pd.DataFrame]) -> _Claims:
     if truth.game.players != 5:
         return
     yield Claim("mc/tail", 2 * NormalDist().cdf(-2))
     yield Claim("mc/mean", truth.mean_turns, truth.std_turns / sqrt(GAMES))
     yield Claim("mc/std", truth.std_turns, truth.std_turns / sqrt(GAMES))
-    yield (share := _share("mc/p", truth.win_probability[1]))
+    share = _share("mc/p", truth.win_probability[1])
+    yield share
     yield Claim("mc/wins", GAMES * share.ours, GAMES * (share.stderr or 0))
     theirs = intervals(value("mc/mean"), value("mc/std"), value("mc/wins"), GAMES)
     for name, (_, row) in zip(["mean", "p"], theirs.iterrows(), strict=True):
@@ -107,7 +99,6 @@ def _monte_carlo(truth: Solution, intervals: Callable[..., pd.DataFrame]) -> _Cl
         yield Claim(f"mc/{name}_covered", (row.covered, f"{row.truth:.7f}"))
 
 
-@_part("Tables 3 and 4")
 def _best_seats(solutions: Mapping[int, Solution]) -> _Claims:
     exact = {players: result for players, result in solutions.items() if players <= 8}
     for n, truth in exact.items():
@@ -130,7 +121,6 @@ def _best_seats(solutions: Mapping[int, Solution]) -> _Claims:
         )
 
 
-@_part("Figure 4")
 def _fifty_players(result: Simulation) -> _Claims:
     if result.game.players != 50:
         return
@@ -140,7 +130,6 @@ def _fifty_players(result: Simulation) -> _Claims:
         yield Claim(key, (beats(result, *pair), f"{p - q:+.6f} ± {error:.6f}"))
 
 
-@_part("Figure 5")
 def _modified_start(chances: pd.DataFrame, winnings: pd.DataFrame, stake: float) -> _Claims:
     if len(chances) != 8:
         return
@@ -159,7 +148,6 @@ _QUOTED = {"crest": (3, 3), "trough": (3, 2), "wake": (3, 1), "second_turn": (7,
 _QUOTED |= {"last": (8, 6), "first": (9, 1), "later": (10, 2)}
 
 
-@_part("Table 5")
 def _wave(chips: pd.DataFrame, passed: pd.DataFrame, mean_dice: float) -> _Claims:
     for dice in (1, 2, 3):
         yield Claim(f"passed/{dice}", passed.loc[dice].iloc[0])
@@ -184,7 +172,6 @@ def _wave(chips: pd.DataFrame, passed: pd.DataFrame, mean_dice: float) -> _Claim
         yield Claim("first_turn", (least > 3, f"at least {least:.1f}"))
 
 
-@_part("section 4")
 def _explanations(
     spreads: pd.Series, uncapped: Solution, after_roll: pd.Series, neighbours: pd.DataFrame
 ) -> _Claims:
@@ -205,3 +192,16 @@ def _explanations(
         f"beside {', '.join(map(str, wins.index))} chips: {', '.join(map('{:.3f}'.format, wins))}"
     )
     yield Claim("rich_neighbours", (wins.is_monotonic_increasing, evidence))
+
+
+CLAIMS: dict[str, Callable[..., _Claims]] = {
+    "Tables 1 and 2": _counts,
+    "moves and endings": _moves,
+    "section 1": _three_players,
+    "section 2": _monte_carlo,
+    "Tables 3 and 4": _best_seats,
+    "Figure 4": _fifty_players,
+    "Figure 5": _modified_start,
+    "Table 5": _wave,
+    "section 4": _explanations,
+}

@@ -45,7 +45,8 @@ def table(number: int) -> pd.DataFrame:
     >>> table(4).loc[2, [1, 2, 3]].tolist()
     ['0.382', '0.618', '']
     """
-    name, rows = f"table_{whole('number', number, 1, 5)}", dict[Any, dict]()
+    name = f"table_{whole('number', number, 1, 5)}"
+    rows: dict[Any, dict] = {}
     for key, text in printed_values().printed.items():
         group, *labels = (int(part) if part.isdigit() else part for part in key.split("/"))
         if group == name:
@@ -83,8 +84,9 @@ def value(key: str) -> float:
 def _verdict(holds: bool | None, known: str) -> str:
     if holds is None:
         return "undecided"
-    # A listed error that turns out to agree is as much a surprise as a new one.
-    return (known or "agrees") if holds != bool(known) else "UNEXPECTED"
+    if known:  # a listed error that turns out to agree is as much a surprise as a new one
+        return "UNEXPECTED" if holds else known
+    return "agrees" if holds else "UNEXPECTED"
 
 
 def _judge(entry: pd.Series, ours: Any, stderr: float | None) -> tuple[str, str, str]:

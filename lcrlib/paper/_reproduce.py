@@ -31,7 +31,8 @@ def gather_checks(by_notebook: dict[str, list[dict]], complete: bool = True) -> 
     rows = [{**row, "notebook": name} for name, checks in by_notebook.items() for row in checks]
     checks = pd.DataFrame(rows).set_index("key")
     times = checks.index.value_counts().reindex(printed_values().index, fill_value=0)
-    if complete and len(keys := times.index[times != 1]):
+    keys = times.index[times != 1]
+    if complete and len(keys):
         raise RuntimeError(
             f"{len(keys)} printed values were not checked exactly once, such as {keys[0]}. "
             "Has a notebook been edited?"
@@ -103,12 +104,11 @@ def _reproduce(folder: OutputFolder, games: int | None) -> None:
     folder.check([*expected, *copies, VERDICTS])
     notebooks, records, files = _run(jobs)
 
-    edited = [
-        path.stem
-        for path, changed in jobs.items()
-        if (ran := records[path.stem]["parameters"])
-        != published[path.stem].get("parameters", ran) | changed
-    ]
+    edited = []
+    for path, changed in jobs.items():
+        ran = records[path.stem]["parameters"]
+        if ran != published[path.stem].get("parameters", ran) | changed:
+            edited.append(path.stem)
     checks = gather_checks({name: r["paper_check"] for name, r in records.items()}, not edited)
     files[VERDICTS] = checks.to_csv(lineterminator="\n").encode()
     manifest = {

@@ -1,6 +1,7 @@
 """Charts of results."""
 
 from collections.abc import Mapping
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -100,7 +101,7 @@ def _heat_map(chips: pd.DataFrame, ax: Axes, label: str, whole: bool) -> None:
     turns, players = chips.shape
     extent = (0.5, turns + 0.5, players + 0.5, 0.5)
     # Matplotlib takes some sixty bytes a cell, and a chart has only so many pixels.
-    drawn = chips.to_numpy()[:: -(-turns // _PIXELS), :: -(-players // _PIXELS)].T
+    drawn = chips.to_numpy()[:: ceil(turns / _PIXELS), :: ceil(players / _PIXELS)].T
     image = ax.imshow(drawn, cmap="Blues", aspect="auto", extent=extent, interpolation="nearest")
     ticks = MaxNLocator(integer=whole)
     ax.figure.colorbar(image, ax=ax, label=label, ticks=ticks)

@@ -5,7 +5,7 @@ import pytest
 
 import lcrlib as lcr
 from lcrlib import notebook as nb
-from lcrlib.notebook._run import csv_bytes
+from lcrlib.notebook._folder import csv_bytes
 
 
 def test_a_csv_file_has_thirteen_decimals_and_at_most_ten_digits():
