@@ -36,7 +36,7 @@ def _plain_loop(
 
 def plain_loop(game: lcr.Game, games: int) -> int:
     """Play one game at a time, with one `Generator.random()` per die. Return the turns played."""
-    edges = np.cumsum([game.faces.count(face) for face in "LRC"]) / len(game.faces)
+    edges = np.cumsum([str(game.faces).count(face) for face in "LRC"]) / len(game.faces)
     rng = np.random.default_rng(1)
     return _plain_loop(np.array(game.stacks), game.max_dice, edges, games, rng)[1]
 

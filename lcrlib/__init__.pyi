@@ -10,12 +10,12 @@ from ._engines.exact._solve import expected_chips as expected_chips
 from ._engines.exact._solve import length_distribution as length_distribution
 from ._engines.exact._solve import solve as solve
 from ._engines.ring._large import solve_large as solve_large
-from ._engines.simulation._play import play as play
-from ._engines.simulation._records import record_games as record_games
+from ._engines.simulation._simulate import record_games as record_games
 from ._engines.simulation._simulate import simulate as simulate
 from ._limits import TooLargeError as TooLargeError
 from ._moves import roll_outcomes as roll_outcomes
 from ._moves import transitions as transitions
+from ._play import play as play
 from ._protocol import Rules as Rules
 from ._results import LargeSolution as LargeSolution
 from ._results import RationalSolution as RationalSolution
@@ -25,5 +25,7 @@ from ._rules import Game as Game
 from ._rules import State as State
 from ._states import count_states as count_states
 from ._states import enumerate_states as enumerate_states
+from ._variant import Variant as Variant
+from ._variant import pay as pay
 
 __version__: str

@@ -1,4 +1,9 @@
-"""The textbook Markov chain, with the matrices named as in the paper."""
+"""The textbook Markov chain, with the matrices named as in the paper.
+
+With the transient states first, P has the blocks Q (transient to transient) and R (transient to
+absorbing). N = (I - Q)^-1 counts the visits to each transient state, and B = NR says where the
+game ends.
+"""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -7,21 +12,69 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from scipy.sparse.linalg import splu
+from scipy.sparse.linalg import splu, spsolve
 
-from lcrlib._engines.exact._graphs import count_views, listed_graph
+from lcrlib._engines._choice import engine_for, has_box_rules
+from lcrlib._engines.exact._sizes import refuse_large_chain
 from lcrlib._house import PLAYING
-from lcrlib._limits import TooLargeError, refusal, require_memory
-from lcrlib._moves import next_states, roll_table, transitions
-from lcrlib._protocol import Rules
-from lcrlib._rules import Game, Opening, State, first_state, house_rules
-from lcrlib._states import count_states, enumerate_states, layer_size, rank, rank_terms
+from lcrlib._limits import refusal, require_memory
+from lcrlib._moves import next_states, transitions
+from lcrlib._protocol import Rules, brief
+from lcrlib._reachable import MAX_STATES, explore
+from lcrlib._results import by_seat
+from lcrlib._rules import Game, State, first_state
+from lcrlib._states import count_states, enumerate_states
 from lcrlib._support._progress import progress
+from lcrlib._variant import Variant
 
-_MAX_STATES = 1_000_000
 MAX_DENSE = 10_000  # transient states, for N and B
+_MAX_PLAIN = 2_000  # states; for a larger chain, an engine gives the same answers sooner
 _COLUMNS = 512  # solved at a time, so that Ctrl-C gets through
+
+
+def build_chain(game: Game | Variant | Rules) -> "Chain":
+    """Build the sparse transition matrix over all states, reachable or not.
+
+    Row 0 is the start of the game. Under the modified start that is an extra state, printed with
+    a star, because the same chips can come round again under the ordinary rule. Under a house
+    rule, a `Variant` or `Rules`, only the states that can be reached are listed.
+
+    Parameters
+    ----------
+    game : Game, Variant or Rules
+
+    Returns
+    -------
+    Chain
+
+    Raises
+    ------
+    TooLargeError
+        Past 1,000,000 states (six players), or 500,000 for `Rules`.
+
+    Examples
+    --------
+    >>> chain = build_chain(Game(3))
+    >>> chain, str(chain.states[0])
+    (<Chain of 576 transient and 81 absorbing states>, '(3,3,3;1)')
+    """
+    if not has_box_rules(game):
+        return _reachable_chain(game)
+    if count_states(game) > _MAX_PLAIN:
+        return Chain(game, *engine_for("build_chain", game)(game))
+
+    start = first_state(game)
+    transient = [state for state in enumerate_states(game) if not state.winner and state != start]
+    absorbing = [state for state in enumerate_states(game) if state.winner]
+    states = [start, *transient, *absorbing]
+    index = {state: i for i, state in enumerate(states)}
+    P = sparse.lil_array((len(states), len(states)))
+    for state in states:
+        for following, probability in transitions(game, state).items():
+            P[index[state], index[following]] = float(probability)
+    return Chain(game, states, P.tocsr())
 
 
 class _AsRules:
@@ -40,27 +93,91 @@ class _AsRules:
         return state.winner
 
 
+def _reachable_chain(game: Any) -> "Chain":
+    if isinstance(game, Game):
+        refuse_large_chain(game, MAX_STATES)
+        found = explore(_AsRules(game), first_state(game), "build_chain", MAX_STATES)
+    else:
+        found = explore(game, None, "build_chain")
+    states, moves, winners = found
+    finished = winners != PLAYING
+    order = np.argsort(finished, kind="stable")
+    P = sparse.csr_array(moves + sparse.diags_array(finished.astype(float)))[order][:, order]
+    P.sort_indices()
+    return Chain(game, [states[i] for i in order], P)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Chain:
     """The result of `build_chain`.
 
     Attributes
     ----------
-    game : Game or Rules
+    game : Game, Variant or Rules
     states : list of State, or of the rule's own states
         The start of the game, the other transient states, and then the absorbing ones.
     P : scipy.sparse.csr_array
         ``P[i, j]`` is the probability of going from ``states[i]`` to ``states[j]``.
     """
 
-    game: Game | Rules
+    game: Any
     states: list[Any]
     P: sparse.csr_array
 
+    def _winner(self, state: Any) -> int | None:
+        return state.winner if isinstance(self.game, Game) else self.game.winner(state)
+
     @cached_property
     def _transient(self) -> int:
-        rules = _AsRules(self.game) if isinstance(self.game, Game) else self.game
-        return bisect_left(self.states, True, key=lambda state: rules.winner(state) is not None)
+        return bisect_left(self.states, True, key=lambda state: self._winner(state) is not None)
+
+    @cached_property
+    def _rows(self) -> dict[Any, int]:
+        return {state: row for row, state in enumerate(self.states)}
+
+    def index(self, state: Any) -> int:
+        """The row and column of P that belong to a state.
+
+        Examples
+        --------
+        >>> chain = build_chain(Game(3))
+        >>> i, j = chain.index(State((2, 3, 1), 1)), chain.index(State((0, 4, 2), 2))
+        >>> float(chain.P[i, j]) == 1 / 18
+        True
+        """
+        if state not in self._rows:
+            example = brief(self.states[0])
+            raise ValueError(f"state must be in this chain, as {example} is; got {brief(state)}")
+        return self._rows[state]
+
+    @cached_property
+    def _answers(self) -> tuple[np.ndarray, float]:
+        """The chance of each seat and the mean length, which need only row 0 of N."""
+        if not 1 < self._transient <= _MAX_PLAIN:
+            solution = engine_for("solve", self.game)(self.game, None)
+            return solution.win_probability.to_numpy(), solution.mean_turns
+        identity = sparse.eye_array(self._transient, format="csr")
+        visits = spsolve((identity - self.Q).T, identity[[0]].toarray()[0])
+        winners = [self._winner(state) or 0 for state in self.states[self._transient :]]
+        wins = np.bincount(winners, visits @ self.R, minlength=self.game.players + 1)
+        return wins[1:], float(visits.sum())
+
+    @property
+    def win_probability(self) -> pd.Series:
+        """Each seat's chance of winning from the start: row 0 of B, added up by winner.
+
+        Examples
+        --------
+        >>> chain = build_chain(Game(3))
+        >>> chain.win_probability.round(3).tolist(), round(chain.mean_turns, 1)
+        ([0.307, 0.328, 0.365], 18.9)
+        """
+        return by_seat(self._answers[0].copy(), "win_probability")
+
+    @property
+    def mean_turns(self) -> float:
+        """The mean length of the game: the sum of row 0 of N."""
+        return self._answers[1]
 
     @cached_property
     def Q(self) -> sparse.csr_array:
@@ -97,7 +214,7 @@ class Chain:
         if rows > MAX_DENSE:
             reason = f"it takes at most {MAX_DENSE:,} (lcrlib.solve goes much further)"
             raise refusal(what, rows, 8 * rows * columns, reason)
-        if not isinstance(self.game, Game) or house_rules(self.game):
+        if not has_box_rules(self.game):
             require_memory(what, rows, 8 * rows * columns + 12 * rows**2)
             return self._by_factors(what, matrix.toarray())
         # Chips in play never increase, so Q is block triangular: solve from the fewest chips up.
@@ -129,101 +246,3 @@ class Chain:
     def __repr__(self) -> str:
         absorbing = len(self.states) - self._transient
         return f"<Chain of {self._transient:,} transient and {absorbing:,} absorbing states>"
-
-
-def build_chain(game: Game | Rules) -> Chain:
-    """Build the sparse transition matrix over all states, reachable or not.
-
-    Row 0 is the start of the game. Under the modified start that is an extra state, printed with
-    a star, because the same chips can come round again under the ordinary rule. Under a house
-    rule or `Rules`, only the states that can be reached are listed.
-
-    Parameters
-    ----------
-    game : Game or Rules
-
-    Returns
-    -------
-    Chain
-
-    Raises
-    ------
-    TooLargeError
-        Past 1,000,000 states (six players), or 500,000 for `Rules`.
-
-    Examples
-    --------
-    >>> chain = build_chain(Game(3))
-    >>> chain, str(chain.states[0])
-    (<Chain of 576 transient and 81 absorbing states>, '(3,3,3;1)')
-    """
-    if isinstance(game, Game) and not house_rules(game):
-        return _ordinary_chain(game)
-    if isinstance(game, Game):
-        if game.players * count_views(game, [first_state(game)]) > _MAX_STATES:
-            raise TooLargeError(
-                f"build_chain takes at most {_MAX_STATES:,} states, and with "
-                f"{' and '.join(house_rules(game))} this game may have more. lcrlib.solve goes "
-                "further, and lcrlib.simulate takes a game of any size."
-            )
-        graph, states = listed_graph(_AsRules(game), None, "build_chain", _MAX_STATES)
-    else:
-        graph, states = listed_graph(game, None, "build_chain")
-    over = graph.winners != PLAYING
-    order = np.argsort(over, kind="stable")
-    matrix = sparse.csr_array(graph.P + sparse.diags_array(over.astype(float)))[order][:, order]
-    matrix.sort_indices()
-    return Chain(game, [states[i] for i in order], matrix)
-
-
-def _ordinary_chain(game: Game) -> Chain:
-    start, size, players = first_state(game), count_states(game), game.players
-    top = sum(start.chips)
-    most = min(game.max_dice, top)
-    need = size * (150 + 40 * players + 40 * len(roll_table(game.faces, most)))
-    if size > _MAX_STATES:
-        reason = f"it takes at most {_MAX_STATES:,} (lcrlib.solve goes further)"
-        raise refusal("build_chain", size, need, reason)
-    require_memory("build_chain", size, need)
-
-    transient, absorbing = [start], []
-    with progress("Listing states", size) as advance:
-        for state in enumerate_states(game):
-            if state.winner:
-                absorbing.append(state)
-            elif state != start:
-                transient.append(state)
-            advance(1)
-    states = transient + absorbing
-    chips = np.array([state.chips for state in states], np.int32)
-    roller = np.array([state.seat - 1 for state in states])
-
-    # A state's rank is easy to compute for whole arrays; `index` turns it into a row of P.
-    terms = rank_terms(players, top)
-    below = np.cumsum([0, 0, *(layer_size(players, total) for total in range(1, top))])
-
-    def ranks(chips: np.ndarray, roller: np.ndarray) -> np.ndarray:
-        return (below[chips.sum(axis=1)] + rank(terms, chips)) * players + roller
-
-    extra = int(isinstance(start, Opening))
-    index = np.empty(size, np.int32)
-    index[ranks(chips[extra:], roller[extra:])] = np.arange(extra, len(states))
-
-    loops = np.arange(len(transient), len(states))
-    edges = [(loops, loops, np.ones(len(loops)))]
-    for target, chance in transitions(game, start).items():
-        column = index[ranks(np.array([target.chips]), np.array([target.seat - 1]))]
-        edges.append((np.array([0]), column, np.array([float(chance)])))
-    others = np.arange(1, len(transient))
-    for dice in range(most + 1):
-        rows = others[chips[others, roller[others]].clip(max=most) == dice]
-        each, seat = np.arange(len(rows)), roller[rows]
-        for roll in roll_table(game.faces, dice):
-            after = chips[rows]
-            after[each, seat] -= dice - roll.hold
-            after[each, seat - 1] += roll.left
-            after[each, (seat + 1) % players] += roll.right
-            columns = index[ranks(after, (seat + 1) % players)]
-            edges.append((rows, columns, np.full(len(rows), float(roll.probability))))
-    rows, columns, chances = map(np.concatenate, zip(*edges, strict=True))
-    return Chain(game, states, sparse.csr_array((chances, (rows, columns)), (len(states),) * 2))

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,11 @@ MAX_PLAYERS = 10_000
 MAX_CHIPS = 32_000  # in all; stacks are held in 16-bit integers
 MAX_DICE = 12
 MAX_SIDES = 120
+MAX_LETTERS = 8  # on the die of a Variant; a throw is counted in the bytes of one 64-bit word
+MIN_CENTER = Fraction(1, 1000)  # the chance of C; games last in proportion to its inverse
 MAX_GAMES = 10**15
 MAX_TURNS = 1_000_000
+SLACK = 1e-9  # allowed in a sum of probabilities
 
 _SMALLER = "Try a smaller game. If you need only the odds, lcrlib.simulate estimates them."
 _INSTEAD = {
@@ -47,6 +51,11 @@ def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
 def big(number: int) -> str:
     """Write a count of any size briefly."""
     return f"{number:,}" if number < 10**15 else f"{Decimal(number):.1e}"
+
+
+def counted(number: int, one: str, many: str) -> str:
+    """Write "1 die" or "3 dice"."""
+    return f"{number:,} {one if number == 1 else many}"
 
 
 def cores() -> int:

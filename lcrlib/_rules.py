@@ -6,26 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from lcrlib._house import OUT
-from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_PLAYERS, MAX_SIDES, whole
+from lcrlib._dice import Faces, read_faces
+from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_PLAYERS, counted, whole
 
 MAX_OUT_AFTER = 1_000
+OUT = -1  # in place of a count of passes, for a seat that is out
 
 
 def _stacks(chips: Any) -> tuple[int, ...]:
     if isinstance(chips, str | bytes | Mapping | Set) or not isinstance(chips, Iterable):
         raise TypeError(f"chips must be a sequence of whole numbers, one per seat; got {chips!r}")
     return tuple(whole("each entry of chips", stack, 0, MAX_CHIPS) for stack in chips)
-
-
-def _faces(faces: Any) -> str:
-    allowed = f"1 to {MAX_SIDES} of the letters L, C, R and H (or . for H), with at least one C"
-    if not isinstance(faces, str):
-        raise TypeError(f"faces must be a string of {allowed}; got {faces!r}")
-    letters = faces.upper().replace(".", "H")
-    if "C" not in letters or set(letters) - set("LCRH") or len(letters) > MAX_SIDES:
-        raise ValueError(f"faces must be {allowed}; got {faces!r}")
-    return letters
 
 
 @dataclass(frozen=True)
@@ -40,9 +31,10 @@ class Game:
         The starting stack of every seat, or one stack per seat.
     max_dice : int
         A seat rolls one die per chip, up to this many.
-    faces : str
-        A letter for each side of the die. L passes a chip to the previous seat, R to the next,
-        C to the center, and H (or ".") holds it. At least one side is C.
+    faces : str or mapping
+        A letter for each side of the die, or each letter's chance as a float or a Fraction.
+        L passes a chip to the previous seat, R to the next, C to the center, and H (or ".")
+        holds it. There must be a C.
     modified_start : bool
         Whether L counts as H on the opening turn.
     dot_to_win : bool
@@ -58,13 +50,15 @@ class Game:
     Game(players=3, chips=(4, 1, 2), max_dice=3, faces='LCRH', modified_start=False)
     >>> Game(3).stacks
     (3, 3, 3)
+    >>> print(Game(5, faces={"L": 0.2, "C": 0.1, "R": 0.15, "H": 0.55}).faces)
+    L=0.2 C=0.1 R=0.15 H=0.55
     """
 
     players: int
     _: KW_ONLY
     chips: int | Sequence[int] = 3
     max_dice: int = 3
-    faces: str = "LCRHHH"
+    faces: Faces = "LCRHHH"
     modified_start: bool = False
     dot_to_win: bool = False
     out_after: int | None = None
@@ -87,13 +81,14 @@ class Game:
         for name in ("modified_start", "dot_to_win"):
             if not isinstance(flag := getattr(self, name), bool | np.bool_):
                 raise TypeError(f"{name} must be True or False; got {flag!r}")
+        # The fields are frozen, so their tidied values go in through vars.
         if self.out_after is not None:
             vars(self).update(out_after=whole("out_after", self.out_after, 0, MAX_OUT_AFTER))
         vars(self).update(
             players=players,
             chips=stacks[0] if len(set(stacks)) == 1 else stacks,
             max_dice=whole("max_dice", self.max_dice, 1, MAX_DICE),
-            faces=_faces(self.faces),
+            faces=read_faces(self.faces),
             modified_start=bool(self.modified_start),
             dot_to_win=bool(self.dot_to_win),
         )
@@ -105,7 +100,7 @@ class Game:
 
     def __str__(self) -> str:
         if isinstance(self.chips, int):
-            chips = f"{self.chips:,} chip{'s' * (self.chips > 1)} each"
+            chips = f"{counted(self.chips, 'chip', 'chips')} each"
         else:
             chips = f"stacks {', '.join(map(str, self.chips))}"
         dice = "1 die" if self.max_dice == 1 else f"up to {self.max_dice} dice"
@@ -116,7 +111,7 @@ class Game:
         if self.out_after == 0:
             text += ", out on the last chip"
         elif self.out_after:
-            text += f", out after {self.out_after} pass{'es' * (self.out_after > 1)}"
+            text += f", out after {counted(self.out_after, 'pass', 'passes')}"
         return text
 
     def __repr__(self) -> str:
@@ -127,7 +122,8 @@ class Game:
 
 def house_rules(game: Game) -> list[str]:
     """The names of the house rules in force."""
-    return ["dot_to_win"] * game.dot_to_win + ["out_after"] * (game.out_after is not None)
+    in_force = {"dot_to_win": game.dot_to_win, "out_after": game.out_after is not None}
+    return [name for name in in_force if in_force[name]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,9 +170,33 @@ class Opening(State):
         return f"{super().__str__()}*"
 
 
-@dataclass(frozen=True, slots=True)
-class HouseState(State):
-    """A position that a house rule makes more than its chips and its roller.
+class ExtendedState(State):
+    """A position that may be more than its chips and its roller.
+
+    One that adds nothing prints as a plain `State` does, and is equal to that state.
+    """
+
+    __slots__ = ()
+
+    def __post_init__(self) -> None:
+        """Only the library makes these, and the last chip may be gone."""
+
+    def _added(self) -> tuple:
+        raise NotImplementedError
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, State) or isinstance(other, Opening):
+            return False
+        added = other._added() if isinstance(other, ExtendedState) else ()
+        return (self.chips, self.seat, self._added()) == (other.chips, other.seat, added)
+
+    def __hash__(self) -> int:
+        return hash((self.chips, self.seat, *self._added()))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class HouseState(ExtendedState):
+    """A position under a house rule.
 
     Attributes
     ----------
@@ -189,8 +209,8 @@ class HouseState(State):
     passes: tuple[int, ...] = ()
     winner: int | None = None  # type: ignore[assignment]
 
-    def __post_init__(self) -> None:
-        """Only this module makes these, and the last chip may be gone."""
+    def _added(self) -> tuple:
+        return () if self.winner is None and not any(self.passes) else (self.passes, self.winner)
 
     def __str__(self) -> str:
         stacks = (
@@ -237,23 +257,30 @@ def check_box_rules(game: Game, what: str, instead: str) -> None:
         raise ValueError(f"{what} cannot honour {' or '.join(names)}; use {instead}")
 
 
-def check_state(game: Game, state: State, name: str) -> None:
-    check_game(game)
+def check_stacks(stacks: tuple[int, ...], state: Any, name: str) -> None:
+    """Refuse a state that does not fit a game which began with `stacks`."""
     if not isinstance(state, State):
         raise TypeError(f"{name} must be a State, such as State((2, 3, 1), seat=1); got {state!r}")
-    if len(state.chips) != game.players:
+    if len(state.chips) != len(stacks):
         raise ValueError(
-            f"{name} must have one stack for each of the {game.players} players; "
+            f"{name} must have one stack for each of the {len(stacks)} players; "
             f"got {len(state.chips)} stacks"
         )
-    if sum(state.chips) > sum(game.stacks):
+    if sum(state.chips) > sum(stacks):
         raise ValueError(
-            f"{name} must hold at most the game's {sum(game.stacks)} chips; got {sum(state.chips)}"
+            f"{name} must hold at most the game's {sum(stacks)} chips; got {sum(state.chips)}"
         )
+
+
+def check_state(game: Game, state: State, name: str) -> None:
+    check_game(game)
+    check_stacks(game.stacks, state, name)
     if isinstance(state, HouseState):
         allowed = {0} if game.out_after is None else {OUT, 0, *range(game.out_after)}
         if set(state.passes) - allowed or (state.winner == 0 and not game.dot_to_win):
             raise ValueError(f"{name} must be possible under this game's house rules; got {state}")
+    elif isinstance(state, ExtendedState):
+        raise ValueError(f"{name} must be a state of a Game, not of a Variant; got {state}")
 
 
 def first_state(game: Game, start: State | None = None) -> State:
@@ -267,10 +294,10 @@ def first_state(game: Game, start: State | None = None) -> State:
     winner = start.winner if isinstance(start, HouseState) else None
     if not game.dot_to_win:
         winner = unchecked_state(start.chips, 1).winner
-    return simplest(start.chips, start.seat, passes_of(start), winner, game.dot_to_win)
+    return state_from(start.chips, start.seat, passes_of(start), winner, game.dot_to_win)
 
 
-def simplest(
+def state_from(
     chips: tuple[int, ...], seat: int, passes: tuple[int, ...], winner: int | None, dot_to_win: bool
 ) -> State:
     """A plain `State` wherever one says it all, so that each position has one name."""

@@ -1,11 +1,11 @@
-"""Counting, listing and numbering the states."""
+"""Counting and listing the states, by the paper's stars and bars.
+
+A *layer* is all the ways to share one total of chips among the seats.
+"""
 
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from math import comb
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from lcrlib._rules import Game, State, check_box_rules, unchecked_state
 
@@ -24,24 +24,6 @@ def layer(players: int, total: int) -> Iterator[tuple[int, ...]]:
     """Every way to share exactly `total` chips among the seats."""
     for cuts in combinations_with_replacement(range(total + 1), players - 1):
         yield tuple(b - a for a, b in zip((0, *cuts), (*cuts, total), strict=True))
-
-
-def rank_terms(players: int, total: int) -> np.ndarray:
-    """The table ``terms[j, s] = C(s + j, j + 1)`` of the combinatorial number system."""
-    terms = np.empty((players - 1, total + 1), np.int64)
-    terms[0] = np.arange(total + 1)
-    for j in range(1, players - 1):
-        terms[j] = terms[j - 1].cumsum()
-    return terms
-
-
-def rank(terms: np.ndarray, chips: ArrayLike) -> np.ndarray:
-    """Number each row of `chips` within its layer, from 0 and without gaps.
-
-    The rank adds ``terms[j, chips[0] + ... + chips[j]]`` over all seats but the last.
-    """
-    running = np.cumsum(chips, axis=-1)[..., :-1]
-    return terms[np.arange(len(terms)), running].sum(axis=-1)
 
 
 def count_states(game: Game) -> int:

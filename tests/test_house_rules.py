@@ -12,6 +12,7 @@ from pytest import approx
 
 import lcrlib as lcr
 from lcrlib import Game, State
+from lcrlib._engines.exact import _positions
 from lcrlib.notebook import _analysis
 
 KNOWN = json.loads((ROOT / "tests/data/house_rule_values.json").read_bytes())["games"]
@@ -161,10 +162,48 @@ def test_position_odds_are_the_solution_from_each_position(case):
     game, _ = case
     odds = lcr.position_odds(game)
     box_rules = replace(game, dot_to_win=False, out_after=None)
-    assert odds.index[int(game.modified_start) :].tolist() == list(lcr.enumerate_states(box_rules))
+    plain = list(lcr.enumerate_states(box_rules))
+    assert odds.index[int(game.modified_start) :][: len(plain)].tolist() == plain
     for state in odds.index[:: 1 + len(odds) // 13]:
         solved = lcr.solve(game, start=state).win_probability
         assert odds.loc[state].tolist() == approx(solved.tolist(), abs=1e-11)
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        Game(3, dot_to_win=True),
+        Game(3, chips=2, out_after=2),
+        Game(3, chips=(2, 0, 1), out_after=0, dot_to_win=True),
+        BOTH,
+    ],
+)
+def test_every_state_that_is_handed_out_has_its_row(game):
+    odds, chain = lcr.position_odds(game), lcr.build_chain(game)
+    assert odds.index.is_unique
+    assert len({str(state) for state in odds.index}) == len(odds)
+    rows = dict(zip(odds.index, odds.to_numpy(), strict=True))
+    assert len(odds.loc[chain.states]) == len(chain.states)
+    for state, chances in rows.items():
+        following = lcr.transitions(game, state)
+        assert sum(float(p) * rows[after] for after, p in following.items()) == approx(chances)
+        if state.winner is not None:
+            assert chances.tolist() == [seat == state.winner for seat in odds.columns]
+
+
+def test_a_lone_holder_has_not_won_under_dot_to_win():
+    game, plain = Game(3, dot_to_win=True), State((0, 3, 0), 2)
+    odds = lcr.position_odds(game)
+    (lone,) = (s for s in lcr.transitions(game, State((1, 3, 0))) if str(s) == str(plain))
+    assert odds.loc[lone, 2] == odds.loc[plain, 2] == approx(0.42, abs=0.005)
+    assert odds.loc[plain].name.winner is None
+    assert lcr.build_chain(game).index(plain) == lcr.build_chain(game).index(lone)
+
+
+def test_too_many_passes_leave_the_plain_positions(monkeypatch):
+    monkeypatch.setattr(_positions, "_MAX_POSITIONS", 700)
+    with pytest.warns(UserWarning, match="leaves out those in which a seat has passed"):
+        assert len(lcr.position_odds(Game(3, out_after=2))) == 657
 
 
 @settings(max_examples=15)

@@ -1,4 +1,5 @@
 import json
+import random
 from dataclasses import replace
 from fractions import Fraction
 from types import SimpleNamespace
@@ -10,8 +11,9 @@ from house_helpers import ByHand
 from pytest import approx
 
 import lcrlib as lcr
-from lcrlib._engines.exact import _graphs
-from lcrlib._engines.simulation import _general
+from lcrlib import _reachable
+from lcrlib import notebook as nb
+from lcrlib._engines.simulation import _state_counts
 
 ENGINES = [lcr.solve, lcr.build_chain, lcr.simulate, lcr.length_distribution, lcr.position_odds]
 
@@ -110,13 +112,143 @@ def test_a_faulty_rule_is_named(engine, rules, words):
 
 
 def test_endless_states_meet_a_limit(monkeypatch):
-    monkeypatch.setattr(_general, "MAX_RULE_TURNS", 2_000)
-    monkeypatch.setattr(_graphs, "MAX_RULE_STATES", 3_000)
+    monkeypatch.setattr(_state_counts, "MAX_RULE_TURNS", 2_000)
+    monkeypatch.setattr(_reachable, "MAX_RULE_STATES", 3_000)
     counting = ruin_with(step=lambda s: {s + 10: 1})
     with pytest.raises(lcr.TooLargeError, match="at most 3,000 states"):
         lcr.solve(counting)
     with pytest.raises(ValueError, match=r"may never end.*2,000 turns"):
         lcr.simulate(counting)
+
+
+class FirstSix:
+    players = 2
+
+    def start(self):
+        return 1, False
+
+    def step(self, state):
+        return {(state[0], True): 1 / 6, (3 - state[0], False): 5 / 6}
+
+    def winner(self, state):
+        return state[0] if state[1] else None
+
+
+class ThrowsItsOwnDie(FirstSix):
+    def __init__(self):
+        self.die = random.Random(1)
+
+    def step(self, state):
+        return {(state[0], True) if self.die.choice(range(6)) == 5 else (3 - state[0], False): 1}
+
+
+class StepsByTheSeatOnSelf(FirstSix):
+    seat = 2
+
+    def step(self, state):
+        self.seat = 3 - self.seat
+        return {(self.seat, True): 1 / 6, (0, False): 5 / 6}
+
+
+class WinsByTheSeatOnSelf(FirstSix):
+    def start(self):
+        self.seat = 2
+        return "playing"
+
+    def step(self, state):
+        self.seat = 3 - self.seat
+        return {"won": 1 / 6, "playing": 5 / 6}
+
+    def winner(self, state):
+        return self.seat if state == "won" else None
+
+
+class Turn:
+    def __init__(self, seat, won=False, left=0):
+        self.seat, self.won, self.left = seat, won, left
+
+
+class ChangesItsState(FirstSix):
+    def start(self):
+        return Turn(1)
+
+    def step(self, state):
+        won = Turn(state.seat, True)
+        state.seat = 3 - state.seat
+        return {won: 1 / 6, state: 5 / 6}
+
+    def winner(self, state):
+        return state.seat if state.won else None
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [
+        (ThrowsItsOwnDie, "step must list every outcome"),
+        (StepsByTheSeatOnSelf, r"the state alone.*changed self\.seat"),
+        (WinsByTheSeatOnSelf, r"the state alone.*changed self\.seat"),
+        (ChangesItsState, "must not change its state in place.*'seat': 1"),
+    ],
+)
+def test_a_step_that_does_not_depend_on_the_state_alone_is_refused(engine, kind, words):
+    with pytest.raises(ValueError, match=words):
+        engine(kind())
+
+
+def test_counters_caches_and_new_objects_are_no_mistake():
+    class ThreeThrows(ChangesItsState):
+        calls = 0
+
+        def start(self):
+            return Turn(1, left=3)
+
+        def step(self, state):
+            self.calls += 1
+            state.cached = state.seat
+            if not state.left:
+                return {Turn(2, True): 1}
+            return {Turn(state.seat, True): 1 / 6, Turn(3 - state.seat, left=state.left - 1): 5 / 6}
+
+    assert lcr.solve(ThreeThrows()).win_probability[1] == approx(1 / 6 + 25 / 216)
+
+
+@pytest.mark.parametrize("add", [lambda past, x: (*past, x), lambda past, x: (past, x)])
+def test_a_state_that_lists_the_throws_is_refused_early(add):
+    class KeepsHistory(FirstSix):
+        steps = 0
+
+        def start(self):
+            return 1, False, ()
+
+        def step(self, state):
+            KeepsHistory.steps += 1
+            seat, _, past = state
+            return {(seat, True, add(past, 6)): 1 / 6, (3 - seat, False, add(past, 0)): 5 / 6}
+
+    with pytest.raises(lcr.TooLargeError, match=r"A late state is \(\d, False, \(.*\.\.\."):
+        lcr.solve(KeepsHistory())
+    assert KeepsHistory.steps < 10_000
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_an_error_in_step_names_the_state(engine):
+    with pytest.raises(IndexError, match=r"list index out of range.*step for the state 5"):
+        engine(ruin_with(step=lambda s: {[0, 0, 0, 4, 5][s]: 1}))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_seats_counted_from_zero_draw_a_warning(engine):
+    with pytest.warns(UserWarning, match=r"never 2\. If it counts seats from 0"):
+        engine(ruin_with(winner={10: 0, 0: 1}.get))
+
+
+def test_the_notebooks_helpers_take_a_rule_of_ones_own():
+    solved = nb.odds(FirstSix(), games=10, seed=1)
+    lengths, method = nb.lengths(solved, games=10, seed=1)
+    assert (method, lengths[2]) == ("exact", approx(5 / 36))
+    drifting = ruin_with(top=-1, step=lambda s: {s - 1: 0.75, s + 1: 0.25})
+    assert isinstance(nb.odds(drifting, games=10, seed=1), lcr.Simulation)
 
 
 def test_simulate_needs_no_bound_on_the_states():

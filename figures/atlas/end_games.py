@@ -13,8 +13,7 @@ import numpy as np
 
 import lcrlib as lcr
 from lcrlib._engines.exact._positions import odds_at
-from lcrlib._house import OUT
-from lcrlib._rules import HouseState
+from lcrlib._rules import OUT, HouseState
 
 
 class EndGames(NamedTuple):

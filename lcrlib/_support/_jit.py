@@ -3,11 +3,15 @@
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
+from inspect import getfile
+from pathlib import Path
 from typing import Any, TypeVar, cast
 from zlib import crc32
 
 import numba
+import numpy as np
 from numba.core import caching, serialize
+from numba.core.dispatcher import Dispatcher
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -31,6 +35,13 @@ class _Cache(caching.FunctionCache):
 
     _impl_class = _Checked
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """numba notices an edit only to a kernel's own file, so add those of its neighbours."""
+        known = self._py_func.__globals__.values()
+        files = sorted({getfile(each.py_func) for each in known if isinstance(each, Dispatcher)})
+        stamps = tuple(crc32(Path(file).read_bytes()) for file in files)
+        return super()._index_key(signature, codegen), stamps
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
             return super().load_overload(signature, context)
@@ -47,11 +58,12 @@ class _Cache(caching.FunctionCache):
 def kernel(function: _Function) -> _Function:
     """Compile `function` to run without the GIL, caching it on disk where that is possible.
 
-    The cache does not notice an edit to a callee in another file, so kernels that call each
-    other share a file. Kernels work in arrays that the caller allocates, which lets numba skip
-    reference counting (`_nrt`): it would cost two atomic operations for every row taken. Inlining
-    spares the copying of whole tuples of arrays at each call.
+    Kernels work in arrays that the caller allocates, which lets numba skip reference counting
+    (`_nrt`): it would cost two atomic operations for every row taken. Inlining spares the copying
+    of whole tuples of arrays at each call.
     """
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return np.errstate(over="ignore")(function)  # random numbers wrap round on purpose
     compiled = numba.njit(function, nogil=True, _nrt=False, forceinline=True)
     with suppress(RuntimeError):  # a read-only install and no writable home
         compiled._cache = _Cache(function)

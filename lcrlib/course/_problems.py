@@ -16,7 +16,7 @@ from lcrlib import paper
 from lcrlib._chain import build_chain
 from lcrlib._engines.exact._solve import solve
 from lcrlib._engines.simulation._simulate import simulate
-from lcrlib._moves import roll_table, transitions
+from lcrlib._moves import face_chances, roll_table, transitions
 from lcrlib._results import Simulation
 from lcrlib._rules import Game, State
 from lcrlib._states import count_states, layer_size
@@ -37,7 +37,7 @@ def _problem(number: str) -> Callable[[_Problem], _Problem]:
 
 def _die(game: Game) -> list[float]:
     """The chances of L, C, R and H."""
-    return [game.faces.count(face) / len(game.faces) for face in "LCRH"]
+    return [float(chance) for chance in face_chances(game.faces).values()]
 
 
 def _binomial(count: int, trials: int, p: float) -> float:

@@ -1,7 +1,7 @@
 """What the notebooks share: parameters, display, saved results and the choice of engine."""
 
 from lcrlib._compare import beats, best_and_worst, method, percentile, seat_list, stderr
-from lcrlib._engines.simulation._play import simulate_chips
+from lcrlib._engines.simulation._stacks import simulate_chips
 from lcrlib._typed import ParameterError
 from lcrlib.notebook._analysis import lengths, live_odds, odds, solve_seconds, wave
 from lcrlib.notebook._computed import without_sampling

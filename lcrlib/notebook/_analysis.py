@@ -1,39 +1,28 @@
 """Exact answers where they are quick, and simulated ones elsewhere."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from lcrlib._compare import method
-from lcrlib._engines.exact._general import graph_seconds
-from lcrlib._engines.exact._graphs import Extent, extent
-from lcrlib._engines.exact._ordinary import ordinary_seconds
+from lcrlib._engines._choice import solve_seconds
 from lcrlib._engines.exact._positions import odds_at
+from lcrlib._engines.exact._sizes import Extent, graph_seconds
 from lcrlib._engines.exact._solve import expected_chips, length_distribution, solve
-from lcrlib._engines.simulation._play import simulate_chips
 from lcrlib._engines.simulation._simulate import simulate
-from lcrlib._house import OUT
+from lcrlib._engines.simulation._stacks import simulate_chips
 from lcrlib._limits import free_memory
-from lcrlib._moves import Table
+from lcrlib._play import replay
 from lcrlib._results import Simulation, Solution, seat_index
-from lcrlib._rules import Game, State, first_state, house_rules
+from lcrlib._rules import OUT, Game, State, first_state
 
 _LIVE_SECONDS, _LIVE_BYTES = 5, 400e6  # the budget of live_odds
 _LIVE_STACKS = 10**6  # the most that it returns
 
 
-def solve_seconds(game: Game, start: State | None = None) -> float:
-    """Roughly how long `solve` takes on one core; infinite if it is out of reach.
-
-    This is a formula and not a timing, so every machine makes the same choices.
-    """
-    state = first_state(game, start)
-    if not house_rules(game):
-        return ordinary_seconds(game, start)
-    return graph_seconds(game, extent([state]), free_memory()) if state.winner is None else 0.0
-
-
 def odds(
-    game: Game, *, games: int, seed: int, start: State | None = None, seconds: float = 15
+    game: Any, *, games: int, seed: int, start: Any = None, seconds: float = 15
 ) -> Solution | Simulation:
     """Solve the game if that takes about `seconds` or less; otherwise simulate `games` games.
 
@@ -42,7 +31,7 @@ def odds(
     >>> [type(odds(Game(n), games=1000, seed=1)).__name__ for n in (4, 14)]
     ['Solution', 'Simulation']
     """
-    if first_state(game, start).winner is not None or solve_seconds(game, start) <= seconds:
+    if solve_seconds(game, start) <= seconds:
         return solve(game, start=start)
     return simulate(game, games=games, rng=seed, start=start)
 
@@ -105,26 +94,18 @@ def live_odds(game: Game, trace: pd.DataFrame, *, start: State | None = None) ->
     >>> live_odds(game, play(game, rng=1)).loc[0].round(3).tolist()
     [0.333, 0.667]
     """
-    state = first_state(game, start)
-    mismatch = ValueError("trace must be what play returned for this game and start")
-    names = [f"chips_{seat}" for seat in seat_index(game.players)]
-    if not isinstance(trace, pd.DataFrame) or not {"seat", "roll", *names} <= set(trace.columns):
-        raise mismatch
-    table, (seats, chips, _) = Table(game, state), extent([state])
+    first = first_state(game, start)
     states: list[State] = []
-    earliest = len(trace) - _LIVE_STACKS // game.players
     memory = min(_LIVE_BYTES, free_memory() / 2)
-    for turn, (seat, roll) in enumerate(zip(trace.seat, trace.roll.fillna(""), strict=True)):
-        dice = min(table.chips[table.seat - 1], game.max_dice)
-        if table.winner is not None or (seat, len(roll)) != (table.seat, dice):
-            raise mismatch
-        reach = Extent(seats, chips, empty=table.holders < seats)
-        if states or (turn > earliest and graph_seconds(game, reach, memory) <= _LIVE_SECONDS):
-            states.append(table.state() if turn else state)
-        table.play(*map(roll.count, "LCR"))
-        seats, chips = seats - (table.passes[seat - 1] == OUT), chips - roll.count("C")
-    if len(trace) and trace.iloc[-1][names].tolist() != table.chips:
-        raise mismatch
-    states.append(table.state())
+    for turn, table in enumerate(replay(game, trace, start)):
+        to_come = len(trace) - turn
+        if not states and to_come >= _LIVE_STACKS // game.players:
+            continue
+        if not states and to_come:
+            seats = game.players - table.passes.count(OUT)
+            reach = Extent(seats, sum(table.chips), empty=table.holders < seats)
+            if graph_seconds(game, reach, memory) > _LIVE_SECONDS:
+                continue
+        states.append(table.state() if turn else first)
     turns = pd.RangeIndex(len(trace) + 1 - len(states), len(trace) + 1, name="turn")
     return pd.DataFrame(odds_at(game, states), turns, seat_index(game.players))

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from lcrlib._compare import beats
-from lcrlib._engines.simulation._play import simulate_chips
+from lcrlib._engines.simulation._stacks import simulate_chips
 from lcrlib._moves import face_chances, roll_outcomes
 from lcrlib._results import Simulation, Solution
 from lcrlib._rules import Game, State

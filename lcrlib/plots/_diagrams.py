@@ -11,8 +11,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch
 
+from lcrlib._house import GameInProgress
 from lcrlib._limits import whole
-from lcrlib._moves import Table, faces_at, roll_outcomes, transitions
+from lcrlib._moves import faces_at, roll_outcomes, transitions
+from lcrlib._play import replay
 from lcrlib._rules import Game, State, check_state, first_state, seats_in
 from lcrlib.plots._style import BLUE, GREY, RED, WIDTH, axes
 
@@ -99,12 +101,12 @@ def table_after(game: Game, trace: pd.DataFrame, turn: int, *, ax: Axes | None =
     >>> table_after(game, lcr.play(game), 1).get_title()
     'Turn 1: seat 1 rolled CCC'
     """
-    table, title = Table(game, first_state(game)), "The start"
-    for row in trace.head(whole("turn", turn, 0, len(trace))).itertuples():
-        table.play(*map(row.roll.count, "LCR"))
-        title = f"Turn {row.Index}: seat {row.seat} {'rolled' if row.roll else 'passed'} {row.roll}"
-    if turn and table.chips != trace.filter(like="chips_").loc[turn].tolist():
-        raise ValueError("trace must be what play returned for this game, from its start")
+    played = trace.head(whole("turn", turn, 0, len(trace)))
+    *_, table = replay(game, played)
+    title = "The start"
+    if turn:
+        seat, roll = played.seat.iloc[-1], played.roll.fillna("").iloc[-1]
+        title = f"Turn {len(played)}: seat {seat} {'rolled' if roll else 'passed'} {roll}"
     ax = round_table(game, table.state(), ax=ax)
     ax.set_title(title.strip())
     return ax
@@ -139,9 +141,8 @@ def outcomes(
         for roll in roll_outcomes(
             replace(game, faces=faces_at(game, state)), dice=dice
         ).itertuples():
-            table = Table(game, state)
-            table.play(roll.left, roll.center, roll.right)
-            names[table.state()].append(roll.Index or "no roll")
+            target = GameInProgress(game, state).after(roll.left, roll.center, roll.right)
+            names[target].append(roll.Index or "no roll")
     if probabilities:
         labels = {target: _chance_text(chance) for target, chance in following.items()}
     else:

@@ -15,9 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lcrlib._engines.exact._large_chain import rank_terms
 from lcrlib._moves import roll_table
 from lcrlib._rules import Game
-from lcrlib._states import layer_size, rank_terms
+from lcrlib._states import layer_size
 from lcrlib._support._jit import kernel
 
 

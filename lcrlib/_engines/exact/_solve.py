@@ -4,19 +4,19 @@ from typing import Any
 
 import pandas as pd
 
-from lcrlib._engines.exact._general import general_chips, general_lengths, solve_general
-from lcrlib._engines.exact._ordinary import ordinary_chips, ordinary_lengths, solve_ordinary
+from lcrlib._engines._choice import engine_for
 from lcrlib._protocol import Rules
 from lcrlib._results import Solution
-from lcrlib._rules import Game, State, check_game, house_rules
+from lcrlib._rules import Game, State
+from lcrlib._variant import Variant
 
 
-def solve(game: Game | Rules, *, start: Any = None) -> Solution:
+def solve(game: Game | Variant | Rules, *, start: Any = None) -> Solution:
     """Compute each seat's chance of winning and the length of the game, without sampling.
 
     Parameters
     ----------
-    game : Game or Rules
+    game : Game, Variant or Rules
     start : State, optional
         A position in mid-game. The work depends on the chips that it holds. For `Rules`,
         any of its states.
@@ -38,17 +38,15 @@ def solve(game: Game | Rules, *, start: Any = None) -> Solution:
     >>> solve(Game(2), start=State((1, 1), seat=1)).win_probability.round(3).tolist()
     [0.333, 0.667]
     """
-    if isinstance(game, Game) and not house_rules(game):
-        return solve_ordinary(game, start)
-    return solve_general(game, start)
+    return engine_for("solve", game)(game, start)
 
 
-def length_distribution(game: Game | Rules, *, start: Any = None) -> pd.Series:
+def length_distribution(game: Game | Variant | Rules, *, start: Any = None) -> pd.Series:
     """Compute the probability that the game lasts exactly t turns.
 
     Parameters
     ----------
-    game : Game or Rules
+    game : Game, Variant or Rules
     start : State, optional
         A position in mid-game; turns are counted from there.
 
@@ -68,9 +66,7 @@ def length_distribution(game: Game | Rules, *, start: Any = None) -> pd.Series:
     >>> length_distribution(Game(2, chips=1)).head(3).round(4).to_dict()
     {1: 0.5, 2: 0.25, 3: 0.125}
     """
-    if isinstance(game, Game) and not house_rules(game):
-        return ordinary_lengths(game, start)
-    return general_lengths(game, start)
+    return engine_for("length_distribution", game)(game, start)
 
 
 def expected_chips(game: Game, *, turns: int = 10, start: State | None = None) -> pd.DataFrame:
@@ -100,5 +96,4 @@ def expected_chips(game: Game, *, turns: int = 10, start: State | None = None) -
     >>> expected_chips(Game(4), turns=2).loc[2].round(9).tolist()
     [1.5, 3.5, 3.0, 3.5]
     """
-    check_game(game)
-    return (general_chips if house_rules(game) else ordinary_chips)(game, turns, start)
+    return engine_for("expected_chips", game)(game, turns, start)

@@ -12,7 +12,7 @@ from scipy import stats
 
 import lcrlib as lcr
 from lcrlib import Game, State
-from lcrlib._engines.simulation._play import simulate_chips
+from lcrlib._engines.simulation._stacks import simulate_chips
 
 BOTH = replace(LOPSIDED, dot_to_win=True, out_after=1)
 GAMES = 40_000
@@ -116,6 +116,13 @@ def test_simulated_stacks_match_expected_chips(case):
     means, deviations = simulate_chips(game, turns=12, games=GAMES, seed=1, start=start)
     gap = (means - lcr.expected_chips(game, turns=12, start=start)).abs()
     assert (gap <= 5 * deviations / GAMES**0.5 + 20 / GAMES).all(axis=None)
+
+
+@pytest.mark.parametrize("game", [LOPSIDED, BOTH])
+def test_simulated_stacks_take_a_generator(game):
+    seeds = 5, np.random.default_rng(5)
+    by_number, by_generator = (simulate_chips(game, turns=4, games=50, seed=s)[0] for s in seeds)
+    assert by_number.equals(by_generator)
 
 
 def test_simulated_stacks_have_the_right_spread():

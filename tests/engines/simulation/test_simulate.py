@@ -12,7 +12,7 @@ from scipy.stats import chisquare
 
 import lcrlib as lcr
 from lcrlib import Game, State
-from lcrlib._engines.simulation import _simulate
+from lcrlib._engines.simulation import _chunks, _simulate
 from lcrlib.notebook import simulate_chips
 
 # Some thirty tests of fit follow, so a sound simulator fails one about 1 time in 300.
@@ -145,7 +145,7 @@ def test_a_trillion_games_keep_few_chunks_in_flight():
 
 def test_the_tallies_of_a_trillion_long_games_do_not_overflow(monkeypatch):
     half = 5 * 10**11
-    tally = _simulate.Tally(
+    tally = _chunks.Tally(
         half, np.array([half, 0]), half * 10**7, np.array([10**7]), np.array([half])
     )
     chunks = ({0: t} for t in [tally, tally._replace(turns=tally.turns + 2)])

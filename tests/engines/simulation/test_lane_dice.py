@@ -6,26 +6,26 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from lcrlib._engines.simulation import _lockstep
-from lcrlib._moves import roll_table
+from lcrlib._dice import roll_table
+from lcrlib._engines.simulation import _lane_dice
 
 
-def make_cup(dice, width, seed):
-    return _lockstep.make_cup(dice, _lockstep.make_lanes(np.ones(2, width), 2048), seed)
+def make_supply(dice, width, seed):
+    return _lane_dice.make_supply(dice, np.ones(2048, width), seed)
 
 
 def test_every_stream_is_numpys_sfc64():
     seed = np.random.SeedSequence(7)
-    cup = make_cup(_lockstep.dice_for("LCR", 3), np.uint8, seed)
+    supply = make_supply(_lane_dice.dice_for("LCR", 3), np.uint8, seed)
     generators = [np.random.SFC64(seed)]  # the first stream is seeded just as NumPy seeds its own
-    for column in cup.streams.T[1:]:
+    for column in supply.streams.T[1:]:
         generator = np.random.SFC64()
         generator.state = {**generator.state, "state": {"state": column.copy()}}
         generators.append(generator)
     for _ in range(50):
-        _lockstep.generate(cup.streams, cup.raw)
-        assert ([generator.random_raw(4) for generator in generators] == cup.raw.T).all()
-    assert len(set(cup.raw[0])) == len(generators)
+        _lane_dice.generate(supply.streams, supply.raw)
+        assert ([generator.random_raw(4) for generator in generators] == supply.raw.T).all()
+    assert len(set(supply.raw[0])) == len(generators)
 
 
 @pytest.mark.parametrize(
@@ -33,22 +33,22 @@ def test_every_stream_is_numpys_sfc64():
 )
 @pytest.mark.parametrize("width", [np.uint8, np.uint16])
 def test_dice_are_exactly_fair_over_all_words(faces, width):
-    dice = _lockstep.dice_for(faces, 3)
-    cup = make_cup(dice, width, np.random.SeedSequence(1))
+    dice = _lane_dice.dice_for(faces, 3)
+    supply = make_supply(dice, width, np.random.SeedSequence(1))
     kept, replacements, sides = [], [], []
-    for words in np.arange(2**16).reshape(-1, len(cup.words)):
-        cup.words[:] = words
-        _lockstep.redraw_biased(cup, dice)
-        _lockstep.split_words(cup, dice)
-        same = cup.words == words
+    for words in np.arange(2**16).reshape(-1, len(supply.words)):
+        supply.words[:] = words
+        _lane_dice.redraw_biased(supply, dice)
+        _lane_dice.split_words(supply, dice)
+        same = supply.words == words
         kept += words[same].tolist()
-        replacements += cup.words[~same].tolist()
-        sides.append(cup.sides[:, same])
+        replacements += supply.words[~same].tolist()
+        sides.append(supply.sides[:, same])
     assert len(replacements) == dice.biased
     assert set(replacements) <= set(kept)
     throws, times = np.unique(np.hstack(sides), axis=1, return_counts=True)
     assert times.tolist() == [len(kept) // dice.throws] * dice.throws
     for thrown in range(dice.per_word + 1):
-        found = Counter(_lockstep.read_dice(throws, i, thrown, dice) for i in range(dice.throws))
+        found = Counter(_lane_dice.read_dice(throws, i, thrown, dice) for i in range(dice.throws))
         fair = {(r.left, r.right, r.center): r.probability for r in roll_table(faces, thrown)}
         assert {roll: Fraction(count, dice.throws) for roll, count in found.items()} == fair

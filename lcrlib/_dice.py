@@ -1,0 +1,147 @@
+"""The die, and the chance of every throw of several dice: the paper's Table 2."""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from functools import lru_cache
+from itertools import combinations_with_replacement
+from math import factorial, isfinite
+from numbers import Rational, Real
+from string import ascii_uppercase
+from typing import Any, NamedTuple
+
+from lcrlib._limits import MAX_LETTERS, MAX_SIDES, MIN_CENTER, SLACK
+
+Faces = str | Mapping[str, Any]  # a letter for each side, or a chance for each letter
+
+
+class Die(Mapping[str, Any]):
+    """The chance of each face. Unlike a dict it cannot change, so a game stays hashable."""
+
+    def __init__(self, chances: Mapping[str, Any]) -> None:
+        self._chances = dict.fromkeys("LCRH", 0) | dict(chances)
+
+    def __getitem__(self, face: str) -> Any:
+        return self._chances[face]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._chances)
+
+    def __len__(self) -> int:
+        return len(self._chances)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._chances)
+
+    def __str__(self) -> str:
+        shown = (f"{p:.6g}" if isinstance(p, float) else str(p) for p in self.values())
+        return " ".join(f"{face}={chance}" for face, chance in zip(self, shown, strict=True))
+
+
+def _read_chances(faces: Mapping[Any, Any]) -> Die:
+    chances: dict[str, float | Fraction] = {}
+    for face, chance in faces.items():
+        letter = str(face).upper().replace(".", "H")
+        if len(letter) != 1 or letter in chances:
+            raise ValueError(f"faces must name each face once, by one letter; got {face!r}")
+        if isinstance(chance, bool) or not isinstance(chance, Real):
+            raise TypeError(f"faces must give {face} a float or a Fraction; got {chance!r}")
+        chances[letter] = Fraction(str(chance)) if isinstance(chance, Rational) else float(chance)
+    total = float(sum(chances.values()))
+    for letter, chance in chances.items():
+        if chance < -SLACK or not isfinite(chance):
+            raise ValueError(
+                f"faces must be chances from 0 to 1, and none negative; {letter} has {chance}, "
+                f"and they add up to {total:.12g}"
+            )
+    if abs(total - 1) > SLACK:
+        raise ValueError(f"faces must be chances that add up to 1; these add up to {total:.12g}")
+    return Die(chances)
+
+
+def read_faces(faces: Any, any_letters: bool = False) -> Faces:
+    """Check a die. Only a `Variant` may have other letters, or go without a C."""
+    if isinstance(faces, Mapping):
+        die: Faces = _read_chances(faces)
+    elif not isinstance(faces, str):
+        raise TypeError(
+            'faces must be a letter for each side, such as "LCRHHH", or the chance of each, such '
+            f'as {{"L": 0.2, "C": 0.1, "R": 0.15, "H": 0.55}}; got {faces!r}'
+        )
+    elif 1 <= len(faces) <= MAX_SIDES:
+        die = faces.upper().replace(".", "H")
+    else:
+        raise ValueError(f"faces must be 1 to {MAX_SIDES} letters; got {len(faces):,}")
+    letters = {*die, *"LCRH"}
+    if any_letters:
+        if len(letters) > MAX_LETTERS or not letters <= set(ascii_uppercase):
+            others = MAX_LETTERS - 4
+            raise ValueError(
+                f"faces must be L, C, R, H and at most {others} other letters; got {faces!r}"
+            )
+    elif len(letters) > 4:
+        raise ValueError(
+            f"faces must be L, C, R and H (or . for H), as only a Variant has others; got {faces!r}"
+        )
+    elif face_chances(die)["C"] < MIN_CENTER:
+        raise ValueError(
+            f"faces must have at least one C, or a chance of C of at least {float(MIN_CENTER)}, "
+            f"so that the game ends; got {faces!r}"
+        )
+    return die
+
+
+def face_chances(faces: Faces) -> dict[str, Fraction]:
+    """The chance that one die shows L, C, R, H and then any other letter.
+
+    A float stands for the simple fraction that is next to it, so that 1 / 6 is one sixth.
+    """
+    letters = [*"LCRH", *sorted(set(faces) - set("LCRH"))]
+    if isinstance(faces, str):
+        return {face: Fraction(faces.count(face), len(faces)) for face in letters}
+    weights = {face: Fraction(max(faces[face], 0)) for face in letters}
+    for face in letters:
+        if isinstance(faces[face], float):
+            weights[face] = weights[face].limit_denominator(10**12)
+    return {face: weight / sum(weights.values()) for face, weight in weights.items()}
+
+
+def holding_left(faces: Faces) -> Faces:
+    """The die as it counts on the opening turn of the modified start."""
+    if isinstance(faces, str):
+        return faces.replace("L", "H")
+    chances = face_chances(faces)
+    return Die(chances | {"L": 0, "H": chances["H"] + chances["L"]})
+
+
+@lru_cache(maxsize=1024)
+def throws(faces: Faces, dice: int) -> dict[str, Fraction]:
+    """Every possible throw, such as "HLL", ignoring order, with its multinomial probability."""
+    chances = face_chances(faces)
+    possible = [face for face in dict.fromkeys(["H", *chances]) if chances[face]]
+    table = {}
+    for throw in combinations_with_replacement(possible, dice):
+        chance = Fraction(factorial(dice))
+        for face in possible:
+            chance *= chances[face] ** throw.count(face) / factorial(throw.count(face))
+        table["".join(throw)] = chance
+    return table
+
+
+class Roll(NamedTuple):
+    left: int
+    center: int
+    right: int
+    hold: int
+    probability: Fraction
+
+
+@lru_cache(maxsize=1024)
+def roll_table(faces: Faces, dice: int) -> tuple[Roll, ...]:
+    """`throws`, with the faces counted."""
+    return tuple(
+        Roll(throw.count("L"), throw.count("C"), throw.count("R"), throw.count("H"), chance)
+        for throw, chance in throws(faces, dice).items()
+    )
