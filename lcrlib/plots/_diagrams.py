@@ -1,7 +1,6 @@
 """Diagrams of states and of the moves between them."""
 
 from collections import defaultdict
-from dataclasses import replace
 from fractions import Fraction
 from math import ceil
 from typing import Any
@@ -11,15 +10,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch
 
-from lcrlib._house import GameInProgress
+from lcrlib._dice import throws
 from lcrlib._limits import whole
-from lcrlib._moves import faces_at, roll_outcomes, transitions
-from lcrlib._play import replay
-from lcrlib._rules import Game, State, check_state, first_state, seats_in
+from lcrlib._moves import faces_at, transitions
+from lcrlib._play import begin, replay
+from lcrlib._rules import Game, State, check_stacks, seats_in
+from lcrlib._variant import Variant, check_has_chips
 from lcrlib.plots._style import BLUE, GREY, RED, WIDTH, axes
 
-_MAX_DRAWN_SEATS = 6  # in the small tables of `outcomes`; larger states are written out
-_MAX_IN_A_RING = 10  # more outcomes than this stand in two columns
+# More outcomes than this, or longer names than that of six stacks, stand in two columns.
+_MAX_IN_A_RING, _MAX_LETTERS = 10, 16
 _MAX_GRAPH_STATES = 12
 _CENTERED: Any = {"ha": "center", "va": "center"}
 _LABEL = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
@@ -68,7 +68,14 @@ def _chance_text(chance: Fraction) -> str:
     return str(chance) if chance.denominator < 100_000 else f"{float(chance):.3g}"
 
 
-def round_table(game: Game, state: State, *, ax: Axes | None = None) -> Axes:
+def _checked(game: Game | Variant, state: State) -> State:
+    """The state as this game names it."""
+    check_has_chips(game, "a diagram")
+    check_stacks(game.stacks, state, "state")
+    return begin(game, state, "a diagram")[0]
+
+
+def round_table(game: Game | Variant, state: State, *, ax: Axes | None = None) -> Axes:
     """Draw a position: the stacks, the pot, and the seat to roll (filled).
 
     Examples
@@ -77,8 +84,7 @@ def round_table(game: Game, state: State, *, ax: Axes | None = None) -> Axes:
     >>> ax.texts[-1].get_text()
     'center: 3\\nseat 1 to play'
     """
-    check_state(game, state, "state")
-    state = first_state(game, state)
+    state = _checked(game, state)
     ax = _canvas(ax, (4, 4), (1.85, 1.85))
     size = min(14, 170 / game.players)
     _draw_table(ax, state, np.zeros(2), 1, size)
@@ -91,8 +97,15 @@ def round_table(game: Game, state: State, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def table_after(game: Game, trace: pd.DataFrame, turn: int, *, ax: Axes | None = None) -> Axes:
-    """Draw the table after so many turns of ``play(game)``, with a title that gives the roll.
+def table_after(
+    game: Game | Variant,
+    trace: pd.DataFrame,
+    turn: int,
+    *,
+    start: State | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the table after so many turns of ``play(game, start=start)``, and name the roll.
 
     Examples
     --------
@@ -102,7 +115,7 @@ def table_after(game: Game, trace: pd.DataFrame, turn: int, *, ax: Axes | None =
     'Turn 1: seat 1 rolled CCC'
     """
     played = trace.head(whole("turn", turn, 0, len(trace)))
-    *_, table = replay(game, played)
+    *_, table = replay(game, played, start)
     title = "The start"
     if turn:
         seat, roll = played.seat.iloc[-1], played.roll.fillna("").iloc[-1]
@@ -113,13 +126,13 @@ def table_after(game: Game, trace: pd.DataFrame, turn: int, *, ax: Axes | None =
 
 
 def outcomes(
-    game: Game, state: State, *, probabilities: bool = False, ax: Axes | None = None
+    game: Game | Variant, state: State, *, probabilities: bool = False, ax: Axes | None = None
 ) -> Axes:
     """Draw the states that can follow `state`, as in the paper's Figures 1 and 2.
 
     Parameters
     ----------
-    game : Game
+    game : Game or Variant
     state : State
     probabilities : bool
         Label the arrows with probabilities and write the states out (Figure 2), instead of
@@ -133,23 +146,27 @@ def outcomes(
     >>> [text.get_text() for text in ax.texts].count("1/18")
     3
     """
-    following = transitions(game, state)
-    state = first_state(game, state)
-    names = defaultdict(list, {} if state.winner is None else {state: ["game over"]})
-    if state.winner is None:
-        dice = min(state.chips[state.seat - 1], game.max_dice)
-        for roll in roll_outcomes(
-            replace(game, faces=faces_at(game, state)), dice=dice
-        ).itertuples():
-            target = GameInProgress(game, state).after(roll.left, roll.center, roll.right)
-            names[target].append(roll.Index or "no roll")
+    state = _checked(game, state)
     if probabilities:
-        labels = {target: _chance_text(chance) for target, chance in following.items()}
+        labels = {target: _chance_text(p) for target, p in transitions(game, state).items()}
     else:
-        labels = {target: "\n".join(names[target]) for target in following}
-    if len(labels) > _MAX_IN_A_RING or game.players > _MAX_DRAWN_SEATS:
+        labels = _rolls_leading_to(game, state)
+    if len(labels) > _MAX_IN_A_RING or max(len(str(target)) for target in labels) > _MAX_LETTERS:
         return _in_columns(ax, state, labels)
     return _in_a_ring(ax, state, labels, as_tables=not probabilities)
+
+
+def _rolls_leading_to(game: Game | Variant, state: State) -> dict[State, str]:
+    """Each state that can follow, with the rolls that lead to it, one on a line."""
+    if state.winner is not None:
+        return {state: "game over"}
+    faces = faces_at(game, state) if isinstance(game, Game) else game.faces
+    rolls = defaultdict(list)
+    for throw in throws(faces, min(state.chips[state.seat - 1], game.max_dice)):
+        _, table = begin(game, state, "a diagram")
+        table.play(throw)
+        rolls[table.state()].append(throw or "no roll")
+    return {target: "\n".join(names) for target, names in rolls.items()}
 
 
 def _in_a_ring(ax: Axes | None, state: State, labels: dict[State, str], as_tables: bool) -> Axes:
@@ -178,7 +195,7 @@ def _in_columns(ax: Axes | None, state: State, labels: dict[State, str]) -> Axes
     step = min(0.36, 6.4 / rows)
     height = step * rows + 0.6
     ax = _canvas(ax, (WIDTH, height), (WIDTH / 2, height / 2))
-    size = min(10, 30 * step, 150 / len(str(state)))
+    size = min(10, 30 * step, 150 / max(len(str(target)) for target in labels))
     top = height / 2 - 0.25
     _node(ax, state, np.array([0, top]), size)
     for i, (target, label) in enumerate(labels.items()):
@@ -192,7 +209,7 @@ def _in_columns(ax: Axes | None, state: State, labels: dict[State, str]) -> Axes
     return ax
 
 
-def chain_graph(game: Game, *, ax: Axes | None = None) -> Axes:
+def chain_graph(game: Game | Variant, *, ax: Axes | None = None) -> Axes:
     """Draw every reachable state of a tiny game, with the probability of each move.
 
     Finished games have dashed boxes.
@@ -203,7 +220,7 @@ def chain_graph(game: Game, *, ax: Axes | None = None) -> Axes:
     >>> [text.get_text() for text in ax.texts][:2]
     ['(1,1;1)', '(1,1;2)']
     """
-    states = [first_state(game)]
+    states = [begin(game, None, "a diagram")[0]]
     for state in states:
         states += [target for target in transitions(game, state) if target not in states]
         if len(states) > _MAX_GRAPH_STATES:

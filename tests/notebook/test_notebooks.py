@@ -20,6 +20,7 @@ from lcrlib import Game, State, paper
 PATHS = {path.stem: path for path in NOTEBOOKS.rglob("*.ipynb") if "checkpoint" not in path.name}
 NUMBERED = sorted(name for name in PATHS if re.match(r"\d\d_", name))
 ODD = {"chips": "2", "max_dice": 2.0, "faces": "llcr."}
+AS_CHANCES = ODD | {"faces": "L=0.4,C=1/5,R=20%,H=0.2"}  # the same die
 
 
 def odd(players, **changes):
@@ -51,14 +52,14 @@ def test_the_game(run):
 
 
 def test_the_game_with_other_dice_and_stacks(run):
-    read, _ = run("01_the_game", faces="LLCRH", max_dice=2, chips_each=1, max_players=3)
+    read, _ = run("01_the_game", faces=AS_CHANCES["faces"], max_dice=2, chips_each=1, max_players=3)
     table = read("table_2").set_index("roll")["two dice"]
     assert table[["none", "L", "C, R", "LL, LC, LR"]].tolist() == ["1/25", "4/25", "2/25", "4/25"]
     assert read("table_1").states.tolist() == [lcr.count_states(Game(n, chips=1)) for n in (2, 3)]
 
 
 def test_markov_chain(run):
-    read, text = run("02_markov_chain", **ODD | {"players": 4, "chips": "2,1,0,2"})
+    read, text = run("02_markov_chain", **AS_CHANCES | {"players": 4, "chips": "2,1,0,2"})
     assert read("markov_chain").win_probability.tolist() == approx(
         chances(odd(4, chips=(2, 1, 0, 2)))
     )
@@ -98,7 +99,7 @@ def test_best_seat(run, tmp_path):
 
 def test_solved_tables_need_not_be_simulated(run, monkeypatch):
     monkeypatch.setattr(lcr, "simulate", None)
-    read, _ = run("04_best_seat", **ODD, max_players=5, simulate_solved="no")
+    read, _ = run("04_best_seat", **AS_CHANCES, max_players=5, simulate_solved="no")
     assert read("table_4").query("players == 5").win_probability.tolist() == approx(chances(odd(5)))
 
 
@@ -119,7 +120,9 @@ def test_fifty_players(run):
 
 
 def test_modified_start(run):
-    read, text = run("06_modified_start", **ODD, players=3, wave_players=2, turns=3, stake="$2.50")
+    read, text = run(
+        "06_modified_start", **AS_CHANCES, players=3, wave_players=2, turns=3, stake="$2.50"
+    )
     modified = chances(odd(3, modified_start=True))
     assert read("figure_5").modified.tolist() == approx(modified)
     assert read("winnings").ordinary.tolist() == approx(7.5 * chances(odd(3)) - 2.5)

@@ -1,5 +1,7 @@
 """Parameters as people type them: first the reader, then through papermill itself."""
 
+import json
+from fractions import Fraction
 from pathlib import Path
 
 import nbformat
@@ -16,6 +18,8 @@ from lcrlib.notebook import ParameterError, Run
 YOUR_TABLE = NOTEBOOKS / "07_your_table.ipynb"
 DEFAULTS = {"players": 3, "chips": 3, "max_dice": 3, "faces": "LCRHHH", "modified_start": False}
 DEFAULTS |= {"position": None, "seat": 1, "stake": 3, "games": 10, "seed": 1, "output_dir": ""}
+LOADED = {"L": 0.2, "C": 0.1, "R": 0.15, "H": 0.55}
+THIRDS = {"L": Fraction(1, 3), "C": Fraction(2, 3)}
 
 
 def read(**given):
@@ -35,6 +39,9 @@ def read(**given):
         ("chips", (100, 200, 300), ["100,200,300"]),
         ("position", None, [None, "", "None", "null", []]),
         ("faces", "LCRHHH", ["lcrhhh", "LCR...", "lcr…", "L,C,R,.,.,.", list("LCRHHH")]),
+        ("faces", LOADED, [LOADED, "L=0.2,C=0.1,R=0.15,H=0.55", "l=.2 c=.1 r=.15 .=.55"]),
+        ("faces", LOADED, [json.dumps(LOADED), "{L: 20%; C: 10%; R: 15%; H: 55%}"]),
+        ("faces", THIRDS, [THIRDS, "L=1/3, C=2/3", {"L": "1/3", "C": "2/3"}]),
         ("out_after", None, [None, "", "None"]),
         ("out_after", 0, [0, "0"]),
         ("stake", 1000.5, [1000.5, "$1,000.50"]),
@@ -53,7 +60,8 @@ def test_spellings(name, meant, spellings):
         ("players", [1, 10**9, "1e999", "many", True, None, [3], float("inf")]),
         ("games", [2.5, 0, -5, "1,00", "1.000.000", "1,5"]),
         ("chips", ["4,1", "4,,2", "4,-1,2", "4,1.5,2", "1,000,000", [3], "0,0,3", 0]),
-        ("faces", ["LRH", "LCX", "", 6]),
+        ("faces", ["LRH", "LCX", "", 6, "L=0,2,C=0,8", "C=1/0", "C=.5,C=.5", "LC=1", {}]),
+        ("faces", ["L=0.5,C=0.4", "L=-1/2,C=3/2", "L=.5,X=.5", {"C": None}, "C=1e999"]),
         ("modified_start", ["maybe", 2, None]),
         ("position", ["1,1", "1,1,1,1", "0,0,0", "0,4,0", "9,9,9", 4]),
         ("seat", [0, 4]),
@@ -73,6 +81,26 @@ def test_a_seat_alone_moves_the_first_roll():
     assert Run("mine", DEFAULTS | {"seat": 2}).position == lcr.State((3, 3, 3), 2)
     with pytest.raises(ParameterError, match="seat must be 1 for the modified start"):
         read(seat=2, modified_start=True)
+
+
+def test_a_word_is_chosen_from_its_limits():
+    limits, namespace = {"way": ("previous", "next")}, {"way": " Next"}
+    Run("mine", namespace, limits=limits)
+    assert namespace == {"way": "next"}
+    with pytest.raises(ParameterError, match="way must be previous or next; got 'left'"):
+        Run("mine", {"way": "left"}, limits=limits)
+
+
+@pytest.mark.parametrize("typed", ["LCH RR.", "LCH,RR.", '["LCH", "RR."]', ["LCH", "RR."]])
+def test_a_list_of_words(typed):
+    assert read(rolls=typed, __annotations__={"rolls": list})["rolls"] == ["LCH", "RR."]
+
+
+@pytest.mark.parametrize("faces", [LOADED, THIRDS])
+def test_the_record_of_a_run_gives_its_die_back(faces, tmp_path):
+    Run("mine", DEFAULTS | {"faces": faces, "output_dir": tmp_path}).finish()
+    recorded = json.loads((tmp_path / "mine.json").read_bytes())["parameters"]
+    assert Run("mine", recorded).game == lcr.Game(3, faces=faces)
 
 
 def papermill(folder, *arguments):
@@ -103,7 +131,7 @@ def test_papermill_reads_a_windows_yaml_file(tmp_path):
 
 NAMES = [*DEFAULTS, "dot_to_win", "out_after", "max_players", "laps", "rate", "sizes"]
 KINDS = {"laps": int, "rate": float, "sizes": list}
-TYPED = st.text("0123456789 ,;.e_-+$[]()'LCRH\n٣²", max_size=12) | st.text(max_size=6)
+TYPED = st.text("0123456789 ,;.e_-+$[]()'=:/%LCRH\n٣²", max_size=12) | st.text(max_size=6)
 VALUES = TYPED | st.none() | st.booleans() | st.integers() | st.floats()
 
 

@@ -20,6 +20,7 @@ def test_a_csv_file_has_thirteen_decimals_and_at_most_ten_digits():
         ({"players": 5, "chips": "3,3,3,3,3"}, True),
         ({"faces": "...rcl"}, True),
         ({"faces": "LLCCRRHHHHHH"}, True),
+        ({"faces": "L=1/6,C=1/6,R=1/6,H=0.5"}, True),
         ({"players": 5, "chips": "3,3,3,3,4"}, False),
         ({"faces": "LCRHH"}, False),
         ({"dot_to_win": True}, False),

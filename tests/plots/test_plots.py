@@ -1,3 +1,5 @@
+from io import StringIO
+
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
@@ -88,3 +90,38 @@ def test_a_computed_curve_is_laid_over_simulated_points():
     assert (points.get_linestyle(), curve.get_marker()) == ("None", "none")
     assert list(curve.get_ydata()) == results["none"].win_probability.tolist()
     assert "fair share, 1/12" in [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def texts(ax):
+    return [ax.get_title(), *(text.get_text() for text in ax.texts)]
+
+
+@pytest.mark.parametrize("start", [None, State((0, 1, 2), 1)])
+@pytest.mark.parametrize("index", ["turn", None])
+def test_a_trace_read_back_from_csv_draws_the_same_table(start, index):
+    trace = lcr.play(Game(3), start=start, rng=3)
+    saved = pd.read_csv(StringIO(trace.to_csv()), index_col=index)
+    for turn in (1, trace.roll.eq("").idxmax(), len(trace)):
+        drawn = [texts(plots.table_after(Game(3), t, turn, start=start)) for t in (trace, saved)]
+        assert drawn[0] == drawn[1]
+        assert drawn[0][1:4] == trace.filter(like="chips_").loc[turn].astype(str).tolist()
+
+
+def reversing(table, throw):
+    lcr.pay(table, throw)
+    if throw.C:
+        table.direction = -table.direction
+
+
+def test_a_variant_is_drawn_like_a_game():
+    game, state = lcr.Variant(3, reversing, chips=1), State((1, 1, 1))
+    following = {str(target) for target in lcr.transitions(game, state)}
+    assert "(0,1,1;3) reversed" in following
+    assert following | {"H", "L", "C", "R"} < set(texts(plots.outcomes(game, state)))
+    trace = lcr.play(game, rolls=["C"])
+    assert texts(plots.table_after(game, trace, 1))[-1] == "center: 1\nseat 3 to play"
+    assert plots.game_trace(trace).images[0].get_array().ravel().tolist() == [0, 1, 1]
+    result = lcr.solve(game)
+    (line,) = plots.win_probability(result).containers
+    assert list(line[0].get_ydata()) == result.win_probability.tolist()
+    assert "(1,1;1)" in texts(plots.chain_graph(lcr.Variant(2, reversing, chips=1)))
