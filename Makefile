@@ -2,18 +2,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
-# Copies of MathJax and reveal.js, so that the site's tests need no network. They need npm.
-SCRIPTS := .venv/web/ready
 
-.PHONY: paper atlas test lab site bench course lowest hosted lock
+.PHONY: paper atlas results test lab site bench course lowest hosted lock
 
 paper: $(READY)  ## regenerate figures/ and the lessons, and check the paper; ARGS go to lcrlib reproduce
 	$(BIN)/lcrlib reproduce $(ARGS)
 
 atlas: $(READY)  ## remake figures/atlas/atlas.csv; needs 10 GB, and goes on from where it was stopped
 	$(BIN)/python figures/atlas/make_atlas.py
+	$(BIN)/python docs/site/results.py
 
-test: $(READY) $(if $(shell command -v npm),$(SCRIPTS))  ## lint, types, tests, and every notebook against its stored outputs
+results: $(READY)  ## write docs/results.md again, from the atlas and from figures/
+	$(BIN)/python docs/site/results.py
+
+test: $(READY)  ## lint, types, tests, and every notebook against its stored outputs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -52,10 +54,4 @@ $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements.lock
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
-	touch $@
-
-$(SCRIPTS): docs/site/package.json | $(READY)
-	mkdir -p $(@D)
-	cp $< $(@D)
-	npm install --prefix $(@D) --loglevel=error --no-audit --no-fund --ignore-scripts
 	touch $@

@@ -11,7 +11,6 @@ from pathlib import Path
 from types import FrameType
 
 from lcrlib import __version__, _typed
-from lcrlib._support._files import notebook_folder
 
 
 def _path(text: str) -> Path:
@@ -33,14 +32,12 @@ def _reproduce(options: argparse.Namespace) -> None:
 
 def _notebooks(options: argparse.Namespace) -> None:
     from lcrlib._support._output import OutputFolder
+    from lcrlib.notebook._links import notebooks_to_copy
 
-    source = notebook_folder()
-    patterns = ["*.ipynb", "parameters/*.yaml", "exercises/*.ipynb"]
-    paths = sorted(path for pattern in patterns for path in source.glob(pattern))
-    files = {path.relative_to(source).as_posix(): path.read_bytes() for path in paths}
+    files = notebooks_to_copy()
     with OutputFolder(options.folder, options.force, option="DIR").locked() as folder:
         folder.write(files)
-    print(f"Copied {len(files)} notebooks and parameter files to {options.folder}")
+    print(f"Copied the notebooks, their parameter files and the manual to {options.folder}")
 
 
 def _assign(options: argparse.Namespace) -> None:
@@ -87,7 +84,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     reproduce.set_defaults(run=_reproduce)
 
-    notebooks = command("notebooks", "copy the notebooks and parameter files to a folder")
+    notebooks = command("notebooks", "copy the notebooks, parameter files and manual to a folder")
     notebooks.add_argument("folder", metavar="DIR", type=_path)
     notebooks.set_defaults(run=_notebooks)
 

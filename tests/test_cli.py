@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import zipfile
 
@@ -47,7 +48,18 @@ def test_copying_the_notebooks_spares_edited_ones(tmp_path, capsys):
     assert name in capsys.readouterr().err
     assert (tmp_path / name).read_text() == "my work"
     assert main([*copy, "--force"]) == 0
-    assert (tmp_path / name).read_bytes() == (NOTEBOOKS / name).read_bytes()
+    original = (NOTEBOOKS / name).read_bytes()
+    assert (tmp_path / name).read_bytes() == original.replace(b"](../docs/", b"](docs/")
+
+
+def test_every_link_in_the_copied_notebooks_leads_somewhere(tmp_path):
+    assert main(["notebooks", str(tmp_path)]) == 0
+    targets = set()
+    for path in [*tmp_path.rglob("*.ipynb"), *tmp_path.rglob("*.md")]:
+        for link in re.findall(r"\]\(([\w./-]+\.[a-z]+)[#)]", path.read_text("utf-8")):
+            targets.add((path.parent / link).resolve())
+    assert {tmp_path / "docs/errata.md", tmp_path / "04_best_seat.ipynb"} <= targets
+    assert [path for path in targets if tmp_path not in path.parents or not path.exists()] == []
 
 
 @pytest.fixture

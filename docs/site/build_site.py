@@ -19,7 +19,7 @@ def files_in(folder: Path) -> dict[str, bytes]:
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def build(output: Path, host: Host | None, force: bool = False) -> None:
+def build(output: Path, host: Host, force: bool = False) -> None:
     """Replace the last build in `output`, and touch nothing else that is there."""
     folder = OutputFolder(output, force, record=".site.json")
     with folder.locked(), tempfile.TemporaryDirectory() as temporary:
@@ -41,15 +41,13 @@ def main() -> int:
     add("--output", type=Path, default=Path("_site"), metavar="DIR", help="default: _site")
     add("--repository", default="", metavar="URL", help="on GitHub; adds Colab and Binder buttons")
     add("--revision", default="", metavar="REF", help="the commit or tag that the copies install")
-    add("--address", default="", metavar="URL", help="the site's own, for the copies' links")
+    add("--address", default="", metavar="URL", help="where the site will be published")
     add("--force", action="store_true", help="overwrite files in the way")
     options = parser.parse_args()
 
     def work() -> None:
-        if (options.revision or options.address) and not options.repository:
-            raise ValueError("--revision and --address need --repository")
-        given = options.repository, options.revision, options.address
-        build(options.output, Host.parse(*given) if options.repository else None, options.force)
+        host = Host.parse(options.repository, options.revision, options.address)
+        build(options.output, host, options.force)
         print(f"The site is built. Open {options.output / 'index.html'}")
 
     return run_command("make site", work)

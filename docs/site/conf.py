@@ -1,6 +1,7 @@
 """Sphinx's settings, and the few hooks that notebooks need."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,8 @@ from sphinx.application import Sphinx
 
 from lcrlib import __version__
 
-_VERSIONS = json.loads(Path(__file__).with_name("package.json").read_bytes())["dependencies"]
-CDN = "https://cdn.jsdelivr.net/npm"
-MATHJAX = f"{CDN}/mathjax@{_VERSIONS['mathjax']}/es5/tex-svg.js"
-REVEAL = f"{CDN}/reveal.js@{_VERSIONS['reveal.js']}/dist"
+sys.path.insert(0, str(Path(__file__).parent))
+from scripts import address
 
 project, release = "lcrlib", __version__
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
@@ -31,13 +30,16 @@ myst_heading_anchors = 4
 nb_execution_mode = "off"
 nb_render_markdown_format = "myst"  # or mathematics in a computed sentence stays raw
 nb_code_prompt_show, nb_code_prompt_hide = "Show the code", "Hide the code"
-mathjax_path = MATHJAX
+mathjax_path = address("mathjax.js")
+mathjax_config_path = "static/math.js"
+myst_update_mathjax = False
 
 html_theme = "furo"
 html_title = "Left, Center, Right"
 html_favicon = "static/die.svg"
 html_static_path = ["static"]
-html_css_files = ["site.css"]
+html_css_files = ["site.css", "narrow.css"]
+html_js_files = ["narrow.js", "download.js"]
 html_copy_source = html_show_copyright = html_use_index = html_domain_indices = False
 html_theme_options = {
     "top_of_page_buttons": [],
@@ -73,14 +75,16 @@ def _wrap_html_tables(app: Sphinx, doctree: nodes.document) -> None:
             raw.children = [nodes.Text(box)]
 
 
-def _add_seat_finder(app: Sphinx, page: str, *_: Any) -> None:
+def _add_scripts(app: Sphinx, page: str, *_: Any) -> None:
     if page == "seats":
         app.add_css_file("seats.css")
-        app.add_js_file("seat_data.js")
-        app.add_js_file("seats.js")
+        for script in ("seat_data.js", "seat_picture.js", "seats.js"):
+            app.add_js_file(script)
+    elif page == "search":
+        app.add_js_file("search.js", loading_method="defer")  # after Sphinx's own
 
 
 def setup(app: Sphinx) -> None:
     for hook in (_describe_figures, _list_stray_pages, _wrap_html_tables):
         app.connect("doctree-read", hook, priority=400)
-    app.connect("html-page-context", _add_seat_finder)
+    app.connect("html-page-context", _add_scripts)

@@ -1,42 +1,56 @@
-"""Colab and Binder: the buttons' addresses, and what the copies that they open install."""
+"""Where the site and its source are published, and so where visitors get lcrlib."""
 
 import re
+import subprocess
+import sys
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
+from lcrlib import __version__
+
 BRANCH = "lcrlib-hosted"  # .github/workflows/site.yml pushes the site's download/ folder there
+WHEEL = f"lcrlib-{__version__}-py3-none-any.whl"  # the site offers it, if it has no repository
 
 _REPOSITORY = re.compile(r"(?:https://github\.com/)?([\w-]+/[\w.-]+?)(?:\.git)?/?", re.ASCII)
 
 
 @dataclass(frozen=True)
 class Host:
-    """A repository on GitHub, the revision to install, and the address of its site if known."""
+    """A repository on GitHub, the revision to install, and the site's address. Any may be empty."""
 
-    repository: str
-    revision: str
-    address: str
+    repository: str = ""
+    revision: str = ""
+    address: str = ""
 
     @classmethod
     def parse(cls, repository: str, revision: str = "", address: str = "") -> Self:
-        if not (match := _REPOSITORY.fullmatch(repository.strip())):
+        match = _REPOSITORY.fullmatch(repository.strip())
+        if repository and not match:
             raise ValueError(
                 "--repository must be https://github.com/OWNER/NAME or OWNER/NAME, since Colab "
                 f"opens notebooks from GitHub; got {repository!r}"
             )
+        if revision and not repository:
+            raise ValueError("--revision must be given with --repository")
         if not re.fullmatch(r"[\w./-]*", revision, re.ASCII):
             raise ValueError(f"--revision must be a commit, a tag or a branch; got {revision!r}")
         if not re.fullmatch(r"(https?://[\w.:/~%-]+)?", address, re.ASCII):
             raise ValueError(f"--address must be a plain http or https address; got {address!r}")
-        return cls(match[1], revision, address.rstrip("/"))
+        return cls(match[1] if match else "", revision, address.rstrip("/"))
 
     @property
     def source(self) -> str:
-        """What pip is asked to install."""
-        return f"git+https://github.com/{self.repository}@{self.revision}".removesuffix("@")
+        """What pip is asked to install, or "" if nothing has a known address."""
+        if self.repository:
+            return f"git+https://github.com/{self.repository}@{self.revision}".removesuffix("@")
+        return f"{self.address}/{WHEEL}" if self.address else ""
 
     def buttons(self, notebook: str) -> dict[str, str]:
+        if not self.repository:
+            return {}
         colab = f"https://colab.research.google.com/github/{self.repository}/blob/{BRANCH}"
         binder = f"https://mybinder.org/v2/gh/{self.repository}/{BRANCH}"
         return {
@@ -44,6 +58,17 @@ class Host:
             "Open in Binder": f"{binder}?labpath={quote(notebook, safe='')}",
         }
 
-    def binder_files(self) -> dict[str, bytes]:
-        """With these, Binder installs lcrlib once, into its image, and not for every visitor."""
-        return {"requirements.txt": f"{self.source}\n".encode(), "runtime.txt": b"python-3.12\n"}
+    def files(self, checkout: Path) -> dict[str, bytes]:
+        """What the site serves so that lcrlib can be installed."""
+        if self.repository:
+            # With these, Binder installs lcrlib once, into its image, and not for every visitor.
+            return {
+                "download/requirements.txt": f"{self.source}\n".encode(),
+                "download/runtime.txt": b"python-3.12\n",
+            }
+        with tempfile.TemporaryDirectory() as folder:
+            command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
+            built = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
+            if built.returncode:
+                raise RuntimeError(f"the package could not be built:\n{built.stderr}")
+            return {WHEEL: Path(folder, WHEEL).read_bytes()}

@@ -2,13 +2,14 @@
 
 import re
 from copy import deepcopy
+from functools import partial
 from html import escape
 from pathlib import Path
 
 import nbformat
-from conf import MATHJAX, REVEAL
 from nbconvert import SlidesExporter
 from nbformat import NotebookNode
+from scripts import address
 
 _DECKS = SlidesExporter(
     template_name="deck",
@@ -17,6 +18,7 @@ _DECKS = SlidesExporter(
     exclude_output_prompt=True,
     exclude_anchor_links=True,
 )
+_NO_CONTROLS = "*The live controls need Python. Download this notebook, and run it in JupyterLab.*"
 
 
 def title(notebook: NotebookNode) -> str:
@@ -41,10 +43,14 @@ def _without_bookkeeping(notebook: NotebookNode) -> NotebookNode:
     for cell in notebook.cells:
         tags = cell.metadata.setdefault("tags", [])
         if cell.cell_type != "code":
-            section = [section, *re.findall("^## (.*)", cell.source, re.MULTILINE)][-1]
+            if headings := re.findall("^## (.*)", cell.source, re.MULTILINE):
+                section = headings[-1]
             continue
         only_words = re.match(r"(if .*\n +)?nb\.say\(", cell.source)
-        if "setup" in tags and "run.finish(" in cell.source:
+        if "nbval-ignore-output" in tags and not cell.outputs:  # live controls
+            cell.update(nbformat.v4.new_markdown_cell(_NO_CONTROLS, metadata=cell.metadata))
+            del cell["outputs"], cell["execution_count"]
+        elif "setup" in tags and "run.finish(" in cell.source:
             tags.append("remove-cell")
         elif re.match(r"(#.*\n)*run\.judge\(", cell.source):
             tags.append("remove-input")
@@ -58,10 +64,10 @@ def article(notebook: NotebookNode, buttons: dict[str, str]) -> NotebookNode:
     """The notebook for myst-nb, with a row of buttons under its title."""
     notebook = _without_bookkeeping(notebook)
     notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
-    row = "".join(
-        f'<a href="{escape(address)}"{" download" * label.startswith("Download")}>{label}</a>'
-        for label, address in buttons.items()
-    )
+    row = ""
+    for label, target in buttons.items():
+        download = " download" if label.startswith("Download") else ""
+        row += f'<a href="{escape(target)}"{download}>{label}</a> '
     heading, _, rest = notebook.cells[0].source.partition("\n")
     bar = f'<nav class="buttons" aria-label="This notebook">{row}</nav>'
     notebook.cells[0].source = f"{heading}\n\n{bar}\n\n{rest}"
@@ -80,5 +86,9 @@ def deck(notebook: NotebookNode, lesson: str) -> str:
         # A figure needs the room, so the code that draws it is folded.
         outputs = cell.get("outputs", [])
         cell.metadata.folded = any("image/png" in output.get("data", {}) for output in outputs)
-    page = {"title": title(notebook), "lesson": lesson, "mathjax": MATHJAX, "reveal": REVEAL}
+    page = {
+        "title": title(notebook),
+        "lesson": lesson,
+        "script": partial(address, static="../_static/"),
+    }
     return _DECKS.from_notebook_node(notebook, {"page": page})[0]

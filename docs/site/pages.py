@@ -7,20 +7,21 @@ import re
 import tempfile
 from contextlib import redirect_stdout
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 import jinja2
 import lessons
 import nbformat
-from hosting import Host
-from links import page_of, relative, relink, relink_notebook
+import scripts
+from hosting import BRANCH, WHEEL, Host
 from nbformat import NotebookNode
 from seat_data import seat_script
 
 from lcrlib._cli import main as command
 from lcrlib._support._files import write_files
 from lcrlib.course._install import install_cell
+from lcrlib.notebook._links import relative, relink, relink_notebook
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -37,6 +38,12 @@ def _names(pattern: str) -> list[str]:
     return sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern))
 
 
+def page_of(target: str) -> str:
+    """Where the site shows a source: a page for Markdown or a notebook, or else the file."""
+    path = PurePosixPath(target)
+    return str(path.with_suffix(".html")) if path.suffix in (".md", ".ipynb") else target
+
+
 def _notebooks() -> dict[str, NotebookNode]:
     notebooks = {name: nbformat.read(ROOT / name, 4) for name in _names("notebooks/*.ipynb")}
     with tempfile.TemporaryDirectory() as folder:
@@ -51,12 +58,12 @@ def _notebooks() -> dict[str, NotebookNode]:
 class _Site:
     """The files for Sphinx to read (`sources`), and those to serve as they are (`served`)."""
 
-    def __init__(self, host: Host | None) -> None:
+    def __init__(self, host: Host) -> None:
         self.host, self.notebooks = host, _notebooks()
         self.sources: dict[str, str] = {}
         self.served: dict[str, bytes] = {}
 
-    def include(self, target: str) -> str | None:
+    def include(self, target: str, name: str = "the site") -> str | None:
         """Put a link's target on the site, and return its name there; None if it is withheld."""
         path = ROOT / target
         if target in self.notebooks or target in self.sources:
@@ -64,7 +71,7 @@ class _Site:
         if f"{target}/".startswith(WITHHELD) and target != EXERCISES:
             return None
         if target.startswith("..") or not path.exists():
-            raise LookupError(target)
+            raise ValueError(f"{name} links to {target}, which is not in the checkout")
         if path.is_dir():
             files = [n for n in _names(f"{target}/[!._]*") if (ROOT / n).is_file()]
             listing = _TEMPLATES.get_template("folder.md").render(folder=target, files=files)
@@ -77,15 +84,33 @@ class _Site:
 
     def page_link(self, name: str, text: str, target: str, fragment: str) -> str:
         """A link for Sphinx, which checks those between pages and passes on the rest."""
-        if not (found := self.include(target)):
+        found = self.include(target, name)
+        if not found:
             return text
-        link = f"[{text}]({quote(relative(found, name))}{fragment})"
-        return link + "{.external}" * (found in self.served)
+        # Jupyter keeps a heading's capitals in its anchor, and the site does not.
+        link = f"[{text}]({quote(relative(found, name))}{fragment.lower()})"
+        return link + "{.external}" if found in self.served else link
 
-    def link_from(self, top: str, text: str, target: str, fragment: str) -> str:
-        """A link from outside Sphinx's pages, where the site begins at `top`."""
-        found = self.include(target)
-        return f"[{text}]({top}/{quote(page_of(found))}{fragment})" if found else text
+    def slide_link(self, name: str, text: str, target: str, fragment: str) -> str:
+        found = self.include(target, name)
+        return f"[{text}](../{quote(page_of(found))}{fragment.lower()})" if found else text
+
+    def copy_link(self, name: str, text: str, target: str, fragment: str) -> str:
+        """A link in a downloaded notebook, which has no other file beside it."""
+        found, host = self.include(target, name), self.host
+        if not found:
+            return text
+        if target == name:
+            return f"[{text}]({fragment or '#'})"
+        page = quote(page_of(found)) + fragment.lower()
+        if host.address:
+            return f"[{text}]({host.address}/{page})"
+        if host.repository:
+            # The problem sets on the hosted branch have no solutions.
+            ref = BRANCH if target.startswith(EXERCISES) else host.revision or "HEAD"
+            folder = f"https://github.com/{host.repository}/blob/{ref}"
+            return f"[{text}]({folder}/{quote(target)}{fragment.lower()})"
+        return f"<span data-page='{page}'>{text}</span>"  # download.js makes it a link
 
     def add_markdown(self, name: str, text: str) -> None:
         if name not in self.sources:
@@ -96,23 +121,21 @@ class _Site:
         buttons = {"The answer": "#the-answer"} if lessons.has_answer(notebook) else {}
         if lessons.has_slides(notebook):
             slides = f"slides/{Path(name).stem}.html"
-            linked = relink_notebook(notebook, name, partial(self.link_from, ".."))
+            linked = relink_notebook(notebook, name, partial(self.slide_link, name))
             self.served[slides] = lessons.deck(linked, f"../{page_of(name)}").encode()
             buttons["Slides"] = relative(slides, name)
         buttons["Download notebook"] = relative(f"download/{name}", name)
-        buttons |= self.host.buttons(name) if self.host else {}
+        buttons |= self.host.buttons(name) or {"Get lcrlib": relative("install.html", name)}
         linked = relink_notebook(notebook, name, partial(self.page_link, name))
         self.sources[name] = nbformat.writes(lessons.article(linked, buttons))
         self.served[f"download/{name}"] = nbformat.writes(self.copy(name, notebook)).encode()
 
     def copy(self, name: str, notebook: NotebookNode) -> NotebookNode:
         """The notebook that is downloaded, and that Colab and Binder open."""
-        if not self.host:
-            return notebook
-        if self.host.address:  # away from the checkout, relative links lead nowhere
-            notebook = relink_notebook(notebook, name, partial(self.link_from, self.host.address))
-        cells = [install_cell(self.host.source), *notebook.cells]
-        return nbformat.from_dict({**notebook, "cells": cells})
+        notebook = relink_notebook(notebook, name, partial(self.copy_link, name))
+        if self.host.source:
+            notebook.cells.insert(0, install_cell(self.host.source))
+        return notebook
 
     def add_front_page(self) -> None:
         """The answer and its figure are the README's first paragraph and first picture."""
@@ -120,12 +143,15 @@ class _Site:
         if not (figure := re.search(r"^(<img |!\[).*?(?=\n\n)", readme, re.MULTILINE | re.DOTALL)):
             raise ValueError("the front page needs a figure in README.md")
         front = _TEMPLATES.get_template("index.md").render(
-            answer=readme.split("\n\n")[1], figure=figure[0], sheets=_names("docs/*.html")
+            answer=readme.split("\n\n")[1],
+            figure=figure[0],
+            sheets=_names("docs/*.html"),
+            manual=[name for name in _names("docs/*.md") if name != "docs/results.md"],
         )
         self.add_markdown("index.md", front)
 
 
-def stage(source: Path, html: Path, host: Host | None) -> None:
+def stage(source: Path, html: Path, host: Host) -> None:
     """Write Sphinx's sources to `source`, and the files that need no Sphinx to `html`."""
     site = _Site(host)
     site.sources |= {name: (HERE / name).read_text("utf-8") for name in ("seats.md", "api.rst")}
@@ -134,9 +160,12 @@ def stage(source: Path, html: Path, host: Host | None) -> None:
         site.include(name)
     for name, notebook in site.notebooks.items():
         site.add_notebook(name, notebook)
+    install = _TEMPLATES.get_template("install.md").render(host=host, wheel=WHEEL)
+    site.add_markdown("install.md", install)
     site.add_front_page()
-    if host:
-        site.served |= {f"download/{name}": text for name, text in host.binder_files().items()}
-    pictures = {n: (ROOT / n).read_bytes() for n in _names("figures/*.png") + _names("docs/*.png")}
+    site.served |= host.files(ROOT) | scripts.served()
+    pictures = {
+        n: (ROOT / n).read_bytes() for n in _names("figures/**/*.png") + _names("docs/*.png")
+    }
     write_files(source, pictures | {name: text.encode() for name, text in site.sources.items()})
     write_files(html, site.served)

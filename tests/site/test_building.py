@@ -1,15 +1,19 @@
 """What building the site does with a checkout, an address and an output folder."""
 
+import io
 import json
+import zipfile
 
 import nbformat
 import pytest
+from helpers import ROOT
 
 pytest.importorskip("myst_nb", reason="the site's tools are not installed")
 
 import build_site
 import pages
-from hosting import Host
+import scripts
+from hosting import WHEEL, Host
 
 
 @pytest.fixture
@@ -22,7 +26,8 @@ def small_site(tmp_path, monkeypatch):
     monkeypatch.setattr(pages, "_notebooks", dict)
 
     def make(text, host=None):
-        site, cell = pages._Site(host), nbformat.v4.new_markdown_cell(f"# One\n\n{text}")
+        site = pages._Site(host or Host())
+        cell = nbformat.v4.new_markdown_cell(f"# One\n\n{text}")
         site.add_notebook("notebooks/one.ipynb", nbformat.v4.new_notebook(cells=[cell]))
         return site
 
@@ -45,10 +50,38 @@ def test_links_bring_their_files_but_never_solutions(small_site):
         small_site("[Gone](../docs/gone.md)")
 
 
-def test_a_hosted_copy_links_to_the_site(small_site):
-    host = Host.parse("OWNER/NAME", address="http://localhost/lcr/")
-    copy = small_site("[Errata](../docs/errata.md#Title)", host).served
-    assert b"(http://localhost/lcr/docs/errata.html#title)" in copy["download/notebooks/one.ipynb"]
+@pytest.mark.parametrize(
+    ("host", "link"),
+    [
+        (
+            ["", "", "http://localhost/lcr/"],
+            "[Errata](http://localhost/lcr/docs/errata.html#title)",
+        ),
+        (["A/B", "v1"], "[Errata](https://github.com/A/B/blob/v1/docs/errata.md#title)"),
+        ([""], "<span data-page='docs/errata.html#title'>Errata</span>"),
+    ],
+)
+def test_a_downloaded_copy_has_no_link_to_a_file_beside_it(small_site, host, link):
+    served = small_site("[Errata](../docs/errata.md#Title)", Host.parse(*host)).served
+    assert link.encode() in served["download/notebooks/one.ipynb"]
+
+
+def test_without_a_repository_the_site_offers_the_package(small_site):
+    host = Host.parse("", address="http://localhost/lcr")
+    copy = small_site("Words.", host).served["download/notebooks/one.ipynb"]
+    assert f"http://localhost/lcr/{WHEEL}".encode() in copy
+    with zipfile.ZipFile(io.BytesIO(host.files(ROOT)[WHEEL])) as wheel:
+        assert {"lcrlib/_cli.py", "lcrlib/_docs/errata.md"} <= set(wheel.namelist())
+    page = pages._TEMPLATES.get_template("install.md").render(host=Host(), wheel=WHEEL)
+    assert f'href="{WHEEL}"' in page
+    assert f"pip install {WHEEL}" in page
+
+
+def test_without_npm_the_scripts_come_from_a_cdn(monkeypatch, capsys):
+    monkeypatch.setattr(scripts, "NPM", None)
+    assert scripts.served() == {}
+    assert "need a network" in capsys.readouterr().out
+    assert scripts.address("reveal.js", "../_static/").startswith("https://")
 
 
 @pytest.mark.parametrize("address", ["OWNER/my.lcr", "https://github.com/OWNER/my.lcr.git/"])
@@ -56,7 +89,9 @@ def test_a_repository_is_read_in_its_usual_forms(address):
     assert Host.parse(address).source == "git+https://github.com/OWNER/my.lcr"
 
 
-@pytest.mark.parametrize("given", [["NAME"], ['A/B"'], ["A/B", "two words"], ["A/B", "", "here"]])
+@pytest.mark.parametrize(
+    "given", [["NAME"], ['A/B"'], ["A/B", "two words"], ["A/B", "", "here"], ["", "v1"]]
+)
 def test_a_bad_address_is_refused(given):
     with pytest.raises(ValueError, match="must be"):
         Host.parse(*given)
@@ -69,5 +104,5 @@ def test_a_warning_fails_the_build(tmp_path, monkeypatch):
 
     monkeypatch.setattr(build_site, "stage", stage)
     with pytest.raises(ValueError, match="Sphinx found"):
-        build_site.build(tmp_path, None)
+        build_site.build(tmp_path, Host())
     assert not list(tmp_path.iterdir())

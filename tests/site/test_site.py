@@ -21,18 +21,19 @@ pytest.importorskip("myst_nb", reason="the site's tools are not installed")
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 
 from build_site import build  # noqa: E402
-from conf import CDN  # noqa: E402
 from hosting import BRANCH, Host  # noqa: E402
+from scripts import NPM  # noqa: E402
 
 ROOT = Path(__file__).resolve().parents[2]
-SCRIPTS = ROOT / ".venv/web/node_modules"
 BROWSERS = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
 BROWSER = next(filter(None, BROWSERS), None)
+ATLAS = ROOT / "figures/atlas/atlas.csv"
 PHONE = {"width": 390, "height": 844}
 NOTEBOOKS = {
     path.stem: json.loads(path.read_bytes()) for path in sorted(ROOT.glob("notebooks/*.ipynb"))
 }
 LESSONS = [name for name, notebook in NOTEBOOKS.items() if "## The answer" in str(notebook)]
+DECKS = [name for name in NOTEBOOKS if name in LESSONS or "slideshow" in str(NOTEBOOKS[name])]
 expect = playwright.expect
 
 
@@ -45,16 +46,11 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tab(site, tmp_path_factory):
-    """A browser's tab, with the site below the top of its server, as it is on GitHub Pages."""
-    if not BROWSER or not SCRIPTS.is_dir():
-        pytest.skip("needs Chromium, and the scripts that make test installs with npm")
-    # Serve the CDN's files too. Intercepting requests instead would turn off the browser's cache.
+    """A tab with no network. The site is below the top of its server, as on GitHub Pages."""
+    if not BROWSER or not NPM:
+        pytest.skip("needs Chromium and npm")
     top = tmp_path_factory.mktemp("server")
-    for path in shutil.copytree(site, top / "site").rglob("*.html"):
-        path.write_bytes(path.read_bytes().replace(CDN.encode(), b""))
-    for package in SCRIPTS.glob("*/package.json"):
-        name = "{name}@{version}".format_map(json.loads(package.read_bytes()))
-        (top / name).symlink_to(package.parent)
+    (top / "site").symlink_to(site)
     (top / "favicon.ico").touch()  # a browser asks for this of its own accord
 
     handler = partial(SimpleHTTPRequestHandler, directory=top)
@@ -65,7 +61,11 @@ def tab(site, tmp_path_factory):
             browser = driver.chromium.launch(
                 executable_path=BROWSER, args=[offline, "--disable-gpu"]
             )
-            tab = browser.new_page(base_url=f"http://127.0.0.1:{server.server_port}/site/")
+            tab = browser.new_page(
+                base_url=f"http://127.0.0.1:{server.server_port}/site/",
+                has_touch=True,
+                permissions=["clipboard-read", "clipboard-write"],
+            )
             tab.set_default_timeout(120_000)
             yield tab
         server.shutdown()
@@ -113,7 +113,7 @@ def test_no_link_is_broken_and_no_page_is_left_out(site):
     sources = ["docs/*.md", "docs/*.html", "notebooks/*.ipynb", "notebooks/exercises/*.ipynb"]
     for source in (path for pattern in sources for path in ROOT.glob(pattern)):
         assert site / source.relative_to(ROOT).with_suffix(".html") in links[site / "index.html"]
-    for name in set(lcr.__all__) - {"paper", "plots"}:
+    for name in set(lcr.__all__) - {"course", "notebook", "paper", "plots"}:
         assert f'id="lcrlib.{name}"' in pages[site / "api.html"]
 
 
@@ -133,7 +133,11 @@ def test_no_worked_solution_is_published(site):
     solutions = [words for words in map(squeezed, marked.findall(sets)) if len(words) > 60]
     assert len(solutions) > 10
     for path in site.rglob("*.*"):
-        if path.is_file() and path.suffix not in (".png", ".pdf", ".css", ".map"):
+        if (
+            path.is_file()
+            and path.suffix not in (".png", ".pdf", ".css", ".map")
+            and "vendor" not in path.parts
+        ):
             published = squeezed(text(path))
             assert not [words for words in solutions if words in published], path
     for path in site.glob("download/notebooks/exercises/*.ipynb"):
@@ -149,8 +153,14 @@ def test_the_buttons_open_copies_that_install_lcrlib(site):
         assert f"/gh/OWNER/NAME/{BRANCH}?labpath=notebooks%2F{name}.ipynb" in html
         first, *rest = json.loads((site / f"download/notebooks/{name}.ipynb").read_bytes())["cells"]
         assert source in "".join(first["source"])
-        assert rest == notebook["cells"]
+        assert len(rest) == len(notebook["cells"])
+        for cell, original in zip(rest, notebook["cells"], strict=True):
+            if cell["cell_type"] == "code":
+                assert cell["source"] == original["source"]
+            else:
+                assert not re.search(r"\]\((?!https:|#)\S+\.(md|ipynb)", "".join(cell["source"]))
     assert (site / "download/requirements.txt").read_text().split() == [source]
+    assert source in (site / "install.html").read_text("utf-8")
     assert BRANCH in (ROOT / ".github/workflows/site.yml").read_text()
 
 
@@ -178,18 +188,70 @@ def test_every_page_reads_on_a_phone(site, page):
     assert formulas > 100
 
 
-def test_search_finds_a_lesson(page):
-    visit(page, "search.html?q=fundamental+matrix")
-    expect(page.locator("ul.search a[href*='02_markov_chain']").first).to_be_visible(timeout=60_000)
+def test_no_column_of_a_wide_table_is_out_of_sight(page):
+    read(page, "notebooks/04_best_seat.html")
+    table = page.locator("table[hidden]", has_text="▲").first
+    whole = table.locator("td").all_text_contents()
+    box = table.locator("..")
+    shown = box.locator("table.part td").all_inner_texts()
+    assert sorted(filter(None, shown)) == sorted(filter(None, whole))
+    assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
+    page.set_viewport_size({"width": 1400, "height": 900})
+    expect(page.locator("table.part", has_text="▲")).to_have_count(0)
 
 
-@pytest.mark.parametrize("name", LESSONS)
-def test_a_lesson_is_a_deck_of_slides(page, name):
+@pytest.mark.parametrize(
+    ("words", "first"),
+    [("seat finder", "seats"), ("best seat", "seats"), ("Markov chain", "02_markov")],
+)
+def test_search_finds_a_page_and_shows_plain_words(page, words, first):
+    visit(page, f"search.html?q={words}")
+    expect(page.locator(".search-summary")).to_contain_text("finished", timeout=60_000)
+    results = page.locator("ul.search li")
+    expect(results.locator(".context")).not_to_have_count(0, timeout=60_000)
+    assert re.search(first, results.locator("a").first.get_attribute("href"))
+    assert not re.search(r"\\[a-z([]", page.inner_text("ul.search"))
+
+
+def test_an_excerpt_keeps_cells_apart_and_leaves_out_tex(page):
+    visit(page, "search.html")
+    html = r"""<article><nav>Slides</nav><table><tr><td>one</td><td>two</td></tr></table>
+        <p><span class="math">\(N\)</span> is <span class="math">\(\sum Q^k\)</span>.</p>"""
+    assert page.evaluate("html => Search.htmlToText(html)", html) == "one two N is …."
+
+
+@pytest.mark.parametrize("name", DECKS)
+def test_every_slide_reads_on_a_phone(page, name):
     found, figures = read(page, f"slides/{name}.html"), descriptions(NOTEBOOKS[name])
     assert page.evaluate("Reveal.getTotalSlides()") >= 5
     assert found["faults"] == []
     assert set(found["figures"]) <= set(figures)
     assert found["figures"] or not figures
+
+
+def test_a_deck_turns_with_a_swipe(page):
+    visit(page, "slides/07_your_table.html")
+    device = page.context.new_cdp_session(page)
+
+    def swipe(across, down):
+        start, end = {"x": 200, "y": 300}, {"x": 200 + across, "y": 300 + down}
+        for kind, points in [("touchStart", [start]), ("touchMove", [end]), ("touchEnd", [])]:
+            device.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        return page.evaluate("Reveal.getSlidePastCount()")
+
+    assert [swipe(-150, 10), swipe(-60, -200), swipe(-10, 0), swipe(150, 0)] == [1, 1, 1, 0]
+
+
+def test_a_download_gets_links_from_where_the_site_is_served(page):
+    name = "notebooks/07_your_table"
+    visit(page, f"{name}.html")
+    cell = {"source": ["See the <span data-page='docs/errata.html'>errata</span>."]}
+    page.route(f"**/download/{name}.ipynb", lambda route: route.fulfill(json=cell), times=1)
+    with page.expect_download() as saved:
+        page.get_by_text("Download notebook").click()
+    errata = page.url.replace(name, "docs/errata")
+    assert json.loads(saved.value.path().read_bytes())["source"] == [f"See the [errata]({errata})."]
+    assert saved.value.suggested_filename == "07_your_table.ipynb"
 
 
 def test_a_deck_works_by_keyboard(page):
@@ -228,7 +290,7 @@ def odds_shown(page):
 
 
 def test_the_seat_finder_agrees_with_the_library(page):
-    games = pd.read_csv(ROOT / "figures/house_rule_games.csv").query("players == 3")
+    games = pd.read_csv(ATLAS).query("players == 3 and seat == 1")
     visit(page, "seats.html?players=3&stake=50&pace=60")
     for index, row in enumerate(games.itertuples()):
         out_after = None if pd.isna(row.out_after) else int(row.out_after)
@@ -240,7 +302,8 @@ def test_the_seat_finder_agrees_with_the_library(page):
         assert seats == (1, 2, 3)
         assert percentages == pytest.approx(list(100 * wins), abs=0.0051)
         assert worths == pytest.approx(list(150 * wins / wins.sum() - 50), abs=0.0051)
-        assert numbers(page.inner_text("#verdict")) == [wins.idxmax(), wins.idxmin()]
+        assert numbers(page.inner_text("#verdict"))[0] == wins.idxmax()
+        assert numbers(page.inner_text("#worth")) == [max(worths), -min(worths)]
         assert "exact" in page.inner_text("#method")
         minutes, *lengths = numbers(page.inner_text("#length"))[:4]
         assert minutes == round(exact.mean_rolls)
@@ -249,46 +312,74 @@ def test_the_seat_finder_agrees_with_the_library(page):
     assert games.dot_to_win.any()
 
 
-def test_the_seat_finder_says_no_more_than_its_data(page):
+EVERY_TABLE = """() => {
+  const { rules, players } = document.forms.choice.elements;
+  const all = (selector, read) => [...document.querySelectorAll(selector)].map(read);
+  return TABLES.map((table) => {
+    [rules.value, players.value] = [table.key, table.players];
+    show();
+    return {
+      rule: rules.selectedOptions[0].text.toLowerCase(),
+      players: Number(players.value),
+      verdict: document.getElementById("verdict").textContent,
+      green: all("#table .best .number", (e) => Number(e.textContent)),
+      ringed: all("#table .near", () => 1).length,
+      odds: all("#odds td:nth-child(2)", (e) => parseFloat(e.textContent)),
+      text: document.querySelector("article").textContent,
+      answer_ends: document.getElementById("answer").getBoundingClientRect().bottom,
+      picture_ends: document.getElementById("table").getBoundingClientRect().bottom,
+    };
+  });
+}"""
+
+
+def test_the_seat_finder_gives_a_seat_at_every_table_of_the_atlas(page):
     visit(page, "seats.html")
-    shown = page.evaluate("""() => {
-      const { rules, players } = document.forms.choice.elements;
-      const all = (selector, read) => [...document.querySelectorAll(selector)].map(read);
-      return [...rules.options].flatMap((rule) => [...players.options].map((size) => {
-        rule.selected = size.selected = true;
-        show();
-        return {
-          rule: rule.text.toLowerCase(), players: Number(size.value),
-          best: all("#table .best .number", (e) => Number(e.textContent)),
-          worst: all("#table .worst .number", (e) => Number(e.textContent)),
-          odds: all("#odds td:nth-child(2)", (e) => parseFloat(e.textContent)),
-          text: document.querySelector("article").textContent,
-        };
-      }));
-    }""")
-    games, seats = (
-        pd.read_csv(ROOT / f"figures/house_rule_{name}.csv", converters={"rule": str.lower})
-        .set_index(["rule", "players"])
-        .sort_index()
-        for name in ("games", "seats")
-    )
-    assert len(shown) == len(games)
-    assert {table["players"] for table in shown} == set(range(2, 21))
-    for table in shown:
-        key, text = (table["rule"], table["players"]), table["text"]
-        data, simulated = seats.loc[key], games.method[key] != "exact"
+    shown = {(table["rule"], table["players"]): table for table in page.evaluate(EVERY_TABLE)}
+    atlas = pd.read_csv(ATLAS).groupby(["rule", "players"])
+    assert shown.keys() == atlas.groups.keys()
+    for key, data in atlas:
+        table, best, method = shown[key], data.seat[data.best].item(), data.method.iloc[0]
+        assert re.match(rf"Take seat {best}[.;]", table["verdict"])
+        assert table["green"] == [best]
         assert table["odds"] == pytest.approx(list(100 * data.win_probability), abs=0.0051)
-        assert ("are simulated" in text, "are exact" in text) == (simulated, not simulated)
-        assert not re.search("NaN|undefined|null", text)
-        for word in ("best", "worst"):
-            assert table[word] == list(data.seat[data[f"may_be_{word}"]])
-            assert bool(re.search(rf"The {word} seat is \d+\.", text)) == (len(table[word]) == 1)
+        assert re.findall(r"These numbers are (\w+)", table["text"]) == [method]
+        assert not re.search("NaN|undefined|null|false", table["text"])
+        rivals = data.may_be_best.sum() - 1
+        assert bool(re.search("(may be|just) as good", table["verdict"])) == (rivals > 0), key
+        if rivals:
+            assert table["ringed"] == rivals
+        elif named := numbers(table["verdict"])[1:]:
+            runners_up = data.nlargest(len(named) + 1, "win_probability").seat
+            assert {best, *named} == set(runners_up), key
+        assert table["answer_ends"] < 500  # a phone's own bars take up to 200 of its 844 pixels
+        assert table["picture_ends"] < PHONE["height"]
+
+
+@pytest.mark.parametrize(
+    ("players", "place"), [(4, "just to the right"), (5, "2 places to the right")]
+)
+def test_the_seat_finder_says_where_the_seat_is(page, players, place):
+    visit(page, f"seats.html?players={players}&rules=box-rules&stake=3&pace=10")
+    assert page.inner_text("#verdict").startswith("Take seat 4")
+    assert page.inner_text("#place") == f"Sit {place} of whoever rolls first."
+    expect(page.get_by_role("alert", include_hidden=True)).to_be_empty()
+
+
+def test_the_seat_finder_shares_its_address(page):
+    visit(page, "seats.html?players=5&rules=dot-to-win-out-after-2-passes")
+    answer = page.inner_text("#answer")
+    page.get_by_role("button", name="Share").click()
+    expect(page.locator("#shared")).to_contain_text("copied")
+    visit(page, page.evaluate("navigator.clipboard.readText()"))
+    assert "rules=dot-to-win-out-after-2-passes" in page.url
+    assert page.inner_text("#answer") == answer
 
 
 def test_the_seat_finder_works_by_keyboard_and_keeps_the_choice(page):
     visit(page, "seats.html?players=4")
     page.get_by_label("Players").focus()
-    for key in ["ArrowDown", "Tab", "ArrowDown", "Tab", "7", "Enter"]:
+    for key in ["ArrowDown", "Tab", "7", "Enter", "Tab", "ArrowDown"]:
         page.keyboard.press(key)
     chosen = page.inner_text("article")
     assert "pot of $35.00" in chosen
@@ -300,9 +391,13 @@ def test_the_seat_finder_works_by_keyboard_and_keeps_the_choice(page):
 def test_the_seat_finder_explains_bad_input(page):
     visit(page, "seats.html")
     usual = odds_shown(page)
-    visit(page, "seats.html?players=21&rules=<b>mine</b>&stake=-4&pace=slow")
+    visit(page, "seats.html?players=101&rules=<b>mine</b>&stake=-4&pace=slow")
     expect(page.get_by_role("alert")).to_contain_text("“players”, “rules”, “stake” and “pace”")
     assert odds_shown(page) == usual
     page.get_by_label("Each player puts in").fill("1e99")
     expect(page.locator("#money")).to_contain_text("A stake must be from $0 to $10,000")
     assert odds_shown(page) == usual
+    visit(page, "seats.html?players=100&rules=out-on-last-chip")
+    most = pd.read_csv(ATLAS).query("out_after == 0 and not dot_to_win").players.max()
+    expect(page.get_by_role("alert")).to_contain_text(f"up to {most} players")
+    assert len(odds_shown(page)) == most
