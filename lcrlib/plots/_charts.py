@@ -50,7 +50,7 @@ def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None
             markersize=5 if len(chances) <= 20 else 3,
             markevery=1 + len(chances) // 200,
             linewidth=1,
-            capsize=3 if len(chances) <= 20 else 0,
+            capsize=3 if len(chances) <= 20 else 1,  # a legend avoids the caps, but not bare bars
             label=label or None,
             **style,
         )
