@@ -22,6 +22,7 @@ from typing import Any
 
 import grading
 import house_rules
+import large_tables
 import numpy as np
 from baselines import plain_loop, storm
 
@@ -197,6 +198,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "nine": nine,
     "ten": partial(against_simulation, 10, 10**9),
     **house_rules.SECTIONS,
+    **large_tables.SECTIONS,
     **grading.SECTIONS,
     "paper": paper,
     "test": tests,

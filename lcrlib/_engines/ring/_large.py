@@ -5,36 +5,36 @@ every chip in play. `_tensors` finds their expected number for each seat, `_stre
 from a table of a few dozen seats to any larger one, and `_renewal` turns it into each seat's chance
 of having the first such turn, which is its chance of winning.
 
-The error is estimated, not proved. It adds up the steps that are not exact:
-
-- trimming the tensors, in proportion to their tolerance;
-- whatever keeps the chances that the game ends in each possible way from adding up to 1;
-- reading the ring as an endless line, which misses influence that goes all the way round;
-- stretching, judged by stretching from the next seat too;
-- the short rings of the renewal equation.
-
-The weights of these parts were fitted to exact games, by benchmarks/large_tables.py.
+The error is estimated, not proved. It is a sum of parts, one for each step that is not exact.
+docs/large_tables.md explains them, and reports how the estimate fares against exact games.
 """
 
 from dataclasses import replace
 from functools import lru_cache
-from math import inf
+from math import ceil, inf
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lcrlib._dice import face_chances
 from lcrlib._engines.ring._renewal import first_visits
-from lcrlib._engines.ring._stretch import laps_until, reach, straying, stretched, survival
+from lcrlib._engines.ring._stretch import (
+    laps_until,
+    mean_passes,
+    reach,
+    straying,
+    stretched,
+    survival,
+)
 from lcrlib._engines.ring._tensors import TOLERANCE, laps
 from lcrlib._limits import TooLargeError
-from lcrlib._moves import face_chances
 from lcrlib._results import LargeSolution, by_seat
 from lcrlib._rules import Game, check_game
 from lcrlib._support._progress import progress
 
 _FEWEST_PLAYERS = 6
 _MOST_UNEVEN = 500  # players, when stacks differ and no run can be stretched
-_TALLEST = 8  # chips in a starting stack
+_TALLEST = 12  # chips in a starting stack
 _MOST_PASSES = 6  # times that a chip is passed before it is lost, on average
 _RAREST_CENTER = 0.02
 _WORST_ERROR = 1e-3  # as a part of the best seat's chance
@@ -76,7 +76,7 @@ def solve_large(game: Game) -> LargeSolution:
         raise refusal
     wins, errors = wins_and_errors(game)
     error = sum(errors.values())
-    if not error <= _WORST_ERROR * wins.max() + TOLERANCE / game.players:
+    if not error <= _WORST_ERROR * max(wins.max(), 1 / game.players):
         raise ValueError(
             f"solve_large cannot be trusted with this game: its error may reach {error:.1g}, "
             f"mostly from {max(errors, key=errors.__getitem__)}. {_INSTEAD}"
@@ -100,7 +100,7 @@ def objection(game: Game) -> ValueError | None:
             f"solve_large takes up to {_MOST_UNEVEN} players when their stacks differ; "
             f"got {game.players:,}. Use lcrlib.simulate."
         )
-    if chance["C"] < _RAREST_CENTER or chance["L"] + chance["R"] > _MOST_PASSES * chance["C"]:
+    if chance["C"] < _RAREST_CENTER or mean_passes(game) > _MOST_PASSES:
         return ValueError(
             f"solve_large needs more C's: a chance of at least {_RAREST_CENTER}, and at least "
             f"1/{_MOST_PASSES} of the chance of L or R; got {float(chance['C']):.3g}. {_INSTEAD}"
@@ -120,21 +120,25 @@ def large_seconds(game: Game) -> float:
     if objection(game):
         return inf
     base, largest, _ = _plan(game)
-    chance = face_chances(game.faces)
-    passes = float((chance["L"] + chance["R"]) / chance["C"])
     turns = base.players * _expected_laps(base, largest)
-    return 0.5 + 2e-4 * turns * (1 + passes * max(game.stacks) ** 2 / 6)
+    return 0.5 + 1e-4 * turns * (1 + mean_passes(game) * max(game.stacks) ** 1.5)
 
 
 def wins_and_errors(game: Game) -> tuple[np.ndarray, dict[str, float]]:
     """Each seat's chance, and the estimated error from each cause."""
     base, largest, middle = _plan(game)
-    alone = _run(base, largest)
-    wins, errors = _wins(game, alone, middle)
+    alone, overflow = _run(base, largest)
+    wins, short_rings, unexplained = _wins(game, alone, middle)
+    scale = max(wins.max(), 1 / game.players)
+    trimming = TOLERANCE * (5 + 300 / sum(game.stacks))  # fitted: a long game forgets its errors
+    errors = {
+        "influence that goes round the table": _wrapping(game) * scale,
+        "trimming the tensors": (trimming + unexplained) * scale,
+        "stacks that grow too tall": overflow * scale,
+        "a last holder with many chips": 3 * short_rings,
+    }
     if base.players < game.players:
         errors["stretching"] = 3 * np.abs(_wins(game, alone, middle + 1)[0] - wins).max()
-    errors["trimming"] = 10 * TOLERANCE * max(wins.max(), 1 / game.players)
-    errors["influence round the table"] = _wrapping(game) * wins.max()
     return wins, errors
 
 
@@ -152,35 +156,46 @@ def _expected_laps(game: Game, players: int) -> int:
 
 
 @lru_cache(maxsize=64)
-def _run(game: Game, players: int) -> np.ndarray:
-    """The chance that the roller is alone, by [lap, seat, stack], for tables up to `players`."""
-    expected, alone = _expected_laps(game, players), []
+def _run(game: Game, players: int) -> tuple[np.ndarray, float]:
+    """Follow the game for long enough to serve tables up to `players`.
+
+    Return the chance that the roller is alone, by [lap, seat, stack], and the greatest chance of
+    a stack so tall that it can gain no more.
+    """
+    size = 2 * max(game.stacks) + 4 + ceil(2 * mean_passes(game))
+    expected, played = _expected_laps(game, players), []
     # The matrices are so small that more threads only slow them down.
     with threadpool_limits(1), progress("Solving", expected) as advance:
-        for lap in laps(game, players):
-            alone.append(lap.alone)
-            if len(alone) <= expected:
+        for lap in laps(game, size, players):
+            played.append(lap)
+            if len(played) <= expected:
                 advance(1)
-    return np.array(alone)
+    return np.array([lap.alone for lap in played]), max(lap.stack[:, -1].max() for lap in played)
 
 
-def _wins(game: Game, alone: np.ndarray, middle: int) -> tuple[np.ndarray, dict[str, float]]:
+def _wins(game: Game, alone: np.ndarray, middle: int) -> tuple[np.ndarray, float, float]:
+    """Each seat's chance, the error from the short rings, and the part of the endings missed."""
     if alone.shape[1] < game.players:
         played, last = stretched(alone, game.players, middle)
     else:
         played, last = alone[:-1].sum(axis=0), alone[-1]
-    left_over = last[:, 1:].sum(axis=1)
-    # The game ends once: with a lone stack that all goes to the center, or after the last lap.
+    left_over, all_gone = last[:, 1:].sum(axis=1), last[0, 0]
+    wins, short_rings = first_visits(game, played, left_over)
+    # Every chip goes only when a lone holder throws them all to the center, which gives a check.
     stacks = np.arange(1, min(game.max_dice + 1, played.shape[1]))
     ended = played[:, stacks].sum(axis=0) @ float(face_chances(game.faces)["C"]) ** stacks
-    wins, short_rings = first_visits(game, played, left_over)
-    wins = np.maximum(wins, 0)
-    wins /= ended + left_over.sum() if game.dot_to_win else wins.sum()
-    unexplained = abs(ended / last[0, 0] - 1) * wins.max()
-    return wins, {"chances that do not add up": unexplained, "tall last stacks": 3 * short_rings}
+    total = ended + left_over.sum() if game.dot_to_win else wins.sum()
+    return wins / total, short_rings, abs(ended / all_gone - 1)
 
 
 def _wrapping(game: Game) -> float:
-    """The relative error from influence that goes round the table."""
-    law = straying(game, laps_until(game, 0.1))
-    return float(law[game.players :] @ law[: -game.players]) * 0.05 * (survival(game) > 0)
+    """The error from influence that goes round the table, as a part of the best seat's chance.
+
+    On the endless line a chip can meet its own copy, if the two stray a whole table apart. That
+    matters most in the early laps, when stacks are tall for the dice, and when chips go fast, so
+    that the seats are unequal. The powers and the factor were fitted to exact games.
+    """
+    q, meeting = survival(game), 0.0
+    for lap, law in enumerate(straying(game, laps_until(game, 0.01)), start=1):
+        meeting += (1 - q) * q ** (4 * lap) * (law[game.players :] @ law[: -game.players])
+    return 100 * float(meeting) * ((1 / q - 1) * max(game.stacks) / game.max_dice) ** 2

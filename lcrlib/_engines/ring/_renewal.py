@@ -16,23 +16,17 @@ lost, so a short ring stands in for the table, and the more chips, the shorter i
 
 from functools import lru_cache
 from itertools import combinations_with_replacement
-from math import comb
-from typing import NamedTuple
+from math import ceil, comb, log10
 
 import numpy as np
 from scipy import sparse
 
-from lcrlib._moves import face_chances, roll_table
+from lcrlib._dice import face_chances, roll_table
 from lcrlib._rules import Game
 
-_MOST_STATES = 20_000
+_MOST_STATES = 50_000
 _LONGEST_RING = 40
-_NEGLIGIBLE = 1e-9
-
-
-class Wins(NamedTuple):
-    chances: np.ndarray
-    error: float  # what the short rings may have cost a seat
+_NEGLIGIBLE = 1e-8  # as a chance in the whole game
 
 
 def _turn_matrices(game: Game, chips: int) -> tuple[sparse.csr_array, sparse.csr_array]:
@@ -67,14 +61,14 @@ def _turn_matrices(game: Game, chips: int) -> tuple[sparse.csr_array, sparse.csr
 
 
 @lru_cache(maxsize=512)
-def next_visit(game: Game, chips: int) -> np.ndarray:
-    """K(chips, k) for each k round the table of `game`, whose starting stacks play no part."""
+def next_visit(game: Game, chips: int, places: int) -> np.ndarray:
+    """K(chips, k) for each k, to so many decimal places. The starting stacks play no part."""
     other_turn, visit = _turn_matrices(game, chips)
     visit_chance = visit.sum(axis=0)
     visiting = np.flatnonzero(visit_chance)
     waiting = visit[:, [0]].toarray().ravel()
     following = np.zeros(game.players)
-    while waiting.sum() > _NEGLIGIBLE:
+    while waiting.sum() > 10.0**-places:
         for seat in (*range(1, game.players), 0):
             following[seat] += visit_chance[visiting] @ waiting[visiting]
             waiting = other_turn @ waiting
@@ -88,8 +82,8 @@ def _short_ring(game: Game, chips: int) -> Game:
     return Game(players, max_dice=game.max_dice, faces=game.faces, dot_to_win=game.dot_to_win)
 
 
-def first_visits(game: Game, alone: np.ndarray, left_over: np.ndarray) -> Wins:
-    """Each seat's chance of the first visit.
+def first_visits(game: Game, alone: np.ndarray, left_over: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each seat's chance of the first visit, and what the short rings may have cost a seat.
 
     `alone` is F, by seat and stack, up to the end of some lap. `left_over` is each seat's chance
     of then holding the one chip still in play.
@@ -100,7 +94,8 @@ def first_visits(game: Game, alone: np.ndarray, left_over: np.ndarray) -> Wins:
         turns = alone[:, chips]
         if turns.sum() < _NEGLIGIBLE:
             continue
-        following = next_visit(_short_ring(game, chips), chips)
+        places = ceil(log10(turns.sum() / _NEGLIGIBLE))
+        following = next_visit(_short_ring(game, chips), chips, places)
         ring = len(following)
         # The short ring cannot tell k from k - ring. Open it where the next visit is rarest.
         farthest = 1 + following[1:].argmin()
@@ -113,7 +108,7 @@ def first_visits(game: Game, alone: np.ndarray, left_over: np.ndarray) -> Wins:
             wins += _moved(left_over, following / hold, offsets)
     if not game.dot_to_win:
         wins += left_over
-    return Wins(wins, error)
+    return np.maximum(wins, 0), error
 
 
 def _moved(values: np.ndarray, chances: np.ndarray, offsets: np.ndarray) -> np.ndarray:

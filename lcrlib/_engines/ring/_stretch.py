@@ -11,14 +11,16 @@ In one lap a chip that survives is passed right a geometric number of times, sin
 throws it again at once, and then is held or passed left. That gives how far it strays.
 """
 
+from itertools import accumulate
 from math import ceil, log
 
 import numpy as np
 
-from lcrlib._moves import face_chances
+from lcrlib._dice import face_chances
 from lcrlib._rules import Game
 
 _LONGEST_RUN = 60  # of passes to the right in one lap
+_LEAST_REACH = 6  # tall stacks carry news against the chips, even when these go only one way
 _RARE = 3e-7  # the chance that a chip strays past its reach
 
 
@@ -28,26 +30,30 @@ def survival(game: Game) -> float:
     return float(1 - chance["C"] / (1 - chance["R"]))
 
 
+def mean_passes(game: Game) -> float:
+    """How often a chip is passed before it is lost, on average."""
+    chance = face_chances(game.faces)
+    return float((chance["L"] + chance["R"]) / chance["C"])
+
+
 def laps_until(game: Game, part: float) -> int:
     """The laps until only this part of the chips is left, if every chip is thrown in each."""
     return max(1, ceil(log(part) / log(survival(game))))
 
 
-def straying(game: Game, laps: int) -> np.ndarray:
-    """The chance that a chip which lasts `laps` laps has moved k seats on, from k = -laps."""
+def straying(game: Game, laps: int) -> list[np.ndarray]:
+    """For t = 1 to `laps`, the chance that a chip which lasts t laps is k seats on, from k = -t."""
     chance = {face: float(value) for face, value in face_chances(game.faces).items()}
     one_lap = np.convolve([chance["L"], chance["H"]], chance["R"] ** np.arange(_LONGEST_RUN))
-    law = np.ones(1)
-    for _ in range(laps):
-        law = np.trim_zeros(np.convolve(law, one_lap / one_lap.sum()), "b")
-    return law
+    one_lap = np.trim_zeros((one_lap / one_lap.sum()).round(12), "b")
+    return list(accumulate([one_lap] * laps, np.convolve))
 
 
 def reach(game: Game, players: int) -> tuple[int, int]:
     """How many seats back, and how many on, the last chips at a table of `players` may stray."""
     laps = laps_until(game, 1 / (players * max(game.stacks)))
-    back, on = np.searchsorted(straying(game, laps).cumsum(), [_RARE, 1 - _RARE]) - laps
-    return max(-int(back), 4), max(int(on), 4)
+    first, last = np.searchsorted(straying(game, laps)[-1].cumsum(), [_RARE, 1 - _RARE])
+    return max(laps - int(first), _LEAST_REACH), max(int(last) - laps, _LEAST_REACH)
 
 
 def stretched(alone: np.ndarray, players: int, middle: int) -> tuple[np.ndarray, np.ndarray]:

@@ -20,14 +20,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dgesdd, dpstrf
 
-from lcrlib._moves import roll_table
+from lcrlib._dice import Faces, holding_left, roll_table
 from lcrlib._rules import Game
 
 TOLERANCE = 5e-8  # singular values below this part of the largest are dropped
 _LAST_CHIPS = 2e-3  # play stops when the expected number of chips is this low
-_POWER_STEPS = 5  # the second eigenvalue is under a thousandth of the first
+_POWER_STEPS = 8  # few are needed, since the leading eigenvalue dwarfs the others
+_BATCH = 16  # turns whose eigenvalues are found together
 
 
 class Lap(NamedTuple):
@@ -37,42 +39,23 @@ class Lap(NamedTuple):
     stack: np.ndarray  # the chance that it has this stack
 
 
-def _throws(game: Game, size: int) -> np.ndarray:
-    """The chance of each [chips passed left, chips kept, chips passed right, stack before]."""
-    most = min(game.max_dice, size - 1)
-    chance = np.zeros((most + 1, size, most + 1, size))
-    for stack in range(size):
-        for roll in roll_table(game.faces, min(stack, most)):
-            kept = stack - roll.left - roll.center - roll.right
-            chance[roll.left, kept, roll.right, stack] += float(roll.probability)
-    return chance
+def _square_root(rows: np.ndarray) -> np.ndarray:
+    """A matrix R with few rows, such that RᵀR is proportional to rowsᵀ rows, up to rounding."""
+    gram = dsyrk(1.0, rows.T)  # only its upper triangle, and the Cholesky factor likewise
+    upper, order, rank, _ = dpstrf(gram / gram.trace(), tol=1e-16)
+    return upper[:rank, order.argsort()]
 
 
-def _without_left(throws: np.ndarray) -> np.ndarray:
-    """The throws when an L keeps its chip."""
-    changed = np.zeros_like(throws)
-    for left, chance in enumerate(throws):
-        changed[0, left:] += chance[: len(chance) - left]
-    return changed
-
-
-def _square_root(rows: np.ndarray, tolerance: float) -> np.ndarray:
-    """A matrix R with few rows, such that RᵀR is proportional to rowsᵀ rows."""
-    gram = rows.T @ rows
-    upper, order, rank, _ = dpstrf(gram / gram.trace(), tol=tolerance / 10)
-    return np.triu(upper[:rank])[:, order.argsort()]
-
-
-def _before(weights: np.ndarray, tensor: np.ndarray, tolerance: float) -> np.ndarray:
+def _before(weights: np.ndarray, tensor: np.ndarray) -> np.ndarray:
     """What lies before the bond that follows `tensor`, given the weights of the bond before it."""
     weighted = weights[:, None, None] * tensor
-    return _square_root(weighted.reshape(-1, tensor.shape[2]), tolerance)
+    return _square_root(weighted.reshape(-1, tensor.shape[2]))
 
 
-def _after(tensor: np.ndarray, beyond: np.ndarray, tolerance: float) -> np.ndarray:
+def _after(tensor: np.ndarray, beyond: np.ndarray) -> np.ndarray:
     """What lies after the bond that precedes `tensor`, given what lies beyond the tensor."""
     weighted = tensor.reshape(-1, tensor.shape[2]) @ beyond.T
-    return _square_root(weighted.reshape(len(tensor), -1).T, tolerance)
+    return _square_root(weighted.reshape(len(tensor), -1).T)
 
 
 def _leading_series(matrices: np.ndarray) -> np.ndarray:
@@ -89,42 +72,48 @@ class TensorRing:
     """The law of the stacks. Each seat's tensor is indexed [bond before, stack, bond after]."""
 
     def __init__(self, game: Game, size: int) -> None:
+        """Stacks run up to `size` - 1. A chip that would make one taller is dropped."""
+        self.max_dice, self.size = game.max_dice, size
         self.at_least = np.triu(np.ones((size, size)))
         self.exactly = np.linalg.inv(self.at_least)
         self.empty_or_any = np.array([self.exactly[0], self.exactly.sum(axis=0)])
         self.tensors = [self.at_least[:, stack].reshape(1, size, 1) for stack in game.stacks]
         self.weights = [np.ones(1)] * game.players  # of the bond before each seat
-        gains = np.zeros((min(game.max_dice + 1, size), size, size))
-        for passed, gain in enumerate(gains):
-            gain[np.minimum(np.arange(size) + passed, size - 1), np.arange(size)] = 1
-        gains = self.at_least @ gains @ self.exactly
+        # A seat that is passed k chips has at least c if it had at least c - k.
+        passed = np.arange(min(game.max_dice + 1, size))
+        gains = np.eye(size)[np.maximum(np.arange(size) - passed[:, None], 0)]
         self.gain_behind = gains.transpose(1, 0, 2).reshape(-1, size)
         self.gain_ahead = gains[:, None]
 
-    def operator(self, throws: np.ndarray) -> np.ndarray:
-        """`throws` in the form that `turn` takes."""
-        changed = np.einsum("ak,lkrc->larc", self.at_least, throws) @ self.exactly
-        return changed.reshape(len(throws), 1, -1, len(self.exactly))
+    def throwing(self, faces: Faces) -> np.ndarray:
+        """What a throw of this die does to the roller's tensor, in the form that `turn` takes."""
+        ways = len(self.gain_ahead)
+        chance = np.zeros((ways, self.size, ways, self.size))
+        for stack in range(self.size):
+            for roll in roll_table(faces, min(stack, self.max_dice)):
+                kept = stack - roll.left - roll.center - roll.right
+                chance[roll.left, : kept + 1, roll.right, stack] += float(roll.probability)
+        return (chance @ self.exactly).reshape(ways, 1, -1, self.size)
 
-    def turn(self, seat: int, operator: np.ndarray, tolerance: float) -> None:
+    def turn(self, seat: int, throw: np.ndarray, tolerance: float) -> None:
         """Play one turn. Seats count from 0."""
-        tensors, weights, size = self.tensors, self.weights, len(self.exactly)
+        tensors, weights, size = self.tensors, self.weights, self.size
         behind, ahead = seat - 1, (seat + 1) % len(tensors)
         gained = self.gain_behind @ tensors[behind]
         tensors[behind] = gained.reshape(len(gained), size, -1)
-        tensors[seat] = (operator @ tensors[seat]).reshape(tensors[behind].shape[2], size, -1)
+        tensors[seat] = (throw @ tensors[seat]).reshape(tensors[behind].shape[2], size, -1)
         gained = self.gain_ahead @ tensors[ahead]
         tensors[ahead] = gained.reshape(-1, size, gained.shape[-1])
 
         beyond = np.diag(weights[(seat + 2) % len(tensors)])
-        after_roller = _after(tensors[ahead], beyond, tolerance)
-        self._trim(seat, _after(tensors[seat], after_roller, tolerance), tolerance)
+        after_roller = _after(tensors[ahead], beyond)
+        self._trim(seat, _after(tensors[seat], after_roller), tolerance)
         self._trim(ahead, after_roller, tolerance)
 
     def _trim(self, seat: int, after: np.ndarray, tolerance: float) -> None:
         """Narrow the bond before `seat` to the directions that matter to both of its sides."""
         first, second = self.tensors[seat - 1], self.tensors[seat]
-        before = _before(self.weights[seat - 1], first, tolerance)
+        before = _before(self.weights[seat - 1], first)
         u, values, v, failed = dgesdd(before @ after.T, full_matrices=False)
         if failed:
             raise np.linalg.LinAlgError("a singular value decomposition did not converge")
@@ -151,34 +140,34 @@ class TensorRing:
         return earlier[:, None] @ by_stack @ later[:, None]
 
     def lap(self, first: np.ndarray, others: np.ndarray, tolerance: float) -> Lap:
-        """Play a turn for every seat, with these operators for the first seat and the others."""
-        later = self._products_after()
-        opening = _leading_series(self._round(later[-1], 0, later[0]))
+        """Play a turn for every seat, with one throw for the first seat and one for the others."""
+        seats, later = range(1, len(self.tensors)), self._products_after()
+        found = [_leading_series(self._round(later[-1], 0, later[0]))]
         self.turn(0, first, tolerance)
 
         later = self._products_after()  # again, since the first turn changed the last seat
-        settled, products = later[-1], []
-        for seat in range(1, len(self.tensors)):
-            products.append(self._round(settled @ self._ends(seat - 1), seat, later[seat]))
+        earlier, waiting = later[-1], []
+        for seat in seats:
+            waiting.append(self._round(earlier @ self._ends(seat - 1), seat, later[seat]))
             self.turn(seat, others, tolerance)
-            settled = settled @ self._ends(seat - 1)
-        series = np.array([opening, *_leading_series(np.array(products))])
-        series /= series[:, 1].sum(axis=1)[:, None, None]  # trimming moves the total from 1
-        return Lap(alone=series[:, 0], stack=series[:, 1])
+            earlier = earlier @ self._ends(seat - 1)
+            if len(waiting) == _BATCH or seat == seats[-1]:
+                found.extend(_leading_series(np.array(waiting)))
+                waiting.clear()
+        alone, stack = np.array(found).transpose(1, 0, 2)
+        total = stack.sum(axis=1, keepdims=True)  # trimming moves it a little from 1
+        return Lap(alone / total, stack / total)
 
 
-def laps(game: Game, players: int) -> Iterator[Lap]:
+def laps(game: Game, size: int, players: int) -> Iterator[Lap]:
     """Play on until a table of `players` would be all but empty. Nobody moves in the last lap."""
-    size = 2 * max(game.stacks) + 8  # a chip that would make a taller stack is dropped
-    ring, throws = TensorRing(game, size), _throws(game, size)
-    ordinary = ring.operator(throws)
-    first = ring.operator(_without_left(throws)) if game.modified_start else ordinary
+    ring = TensorRing(game, size)
+    ordinary, still = ring.throwing(game.faces), ring.throwing("H")
+    first = ring.throwing(holding_left(game.faces)) if game.modified_start else ordinary
     mean_stack = sum(game.stacks) / game.players
     while mean_stack * players > _LAST_CHIPS:
         # The dependence between seats fades with the chips, so the tolerance has to follow.
         lap = ring.lap(first, ordinary, TOLERANCE * np.clip(mean_stack, 1 / players, 1))
         yield lap
         first, mean_stack = ordinary, lap.stack.mean(axis=0) @ np.arange(size)
-    still = np.zeros_like(throws)
-    still[0, :, 0, :] = np.eye(size)
-    yield ring.lap(ring.operator(still), ring.operator(still), TOLERANCE / players)
+    yield ring.lap(still, still, TOLERANCE / players)

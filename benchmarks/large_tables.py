@@ -1,0 +1,165 @@
+"""The method for large tables: its speed, and how honest its estimate of the error is.
+
+The constants in the estimate were fitted to the games of seed 1, so the report draws from seed 2.
+"""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
+from math import comb
+from pathlib import Path
+from statistics import median
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+import lcrlib as lcr
+from lcrlib._engines.ring import _large, _renewal, _stretch, _tensors
+
+ROOT = Path(__file__).resolve().parents[1]
+MOST_POSITIONS = 1_000_000  # of the chips round the table, so that `solve` takes about a second
+DICE = ["LCRHHH", "LCR", "LLRRCHHHHHHH"]  # the box's, one with no dots, and one with few C's
+# Runs are kept for the life of a process, so each timing needs a new one.
+PROBE = """
+import json, sys, time
+from lcrlib import Game, solve_large
+
+began = time.perf_counter()
+result = solve_large(Game(int(sys.argv[1])))
+seconds = time.perf_counter() - began
+status = open("/proc/self/status").read() if sys.platform == "linux" else "VmHWM: nan"
+print(json.dumps([seconds, 1024e-9 * float(status.split("VmHWM:")[1].split()[0]), result.error]))
+"""
+
+
+def speed() -> None:
+    print("| Players | Seconds | Memory | Estimated error, in fair shares |")
+    seconds = {}
+    for players in (11, 20, 50, 100, 1000, 10_000):
+        command = [sys.executable, "-c", PROBE, str(players)]
+        runs = [json.loads(subprocess.check_output(command)) for _ in range(3)]
+        seconds[players], peak, error = map(median, zip(*runs, strict=True))
+        print(f"| {players:,} | {seconds[players]:.2f} | {peak:.2f} GB | {players * error:.0e} |")
+    print(f"10,000 players take {seconds[10_000] / seconds[100]:.2f} times as long as 100")
+    lcr.simulate(lcr.Game(50), games=1)
+    began = time.perf_counter()
+    run = lcr.simulate(lcr.Game(50), games=10**8, rng=1)
+    simulating = time.perf_counter() - began
+    print(
+        f"simulate, 10^8 games of 50: {simulating:.1f} s, {simulating / seconds[50]:.0f} times as long"
+    )
+    scores = (run.win_probability - lcr.solve_large(run.game).win_probability) / run.win_stderr
+    print(
+        f"its standard error is {run.win_stderr.max():.1e}; chi-squared {(scores**2).sum():.0f} on 49"
+    )
+
+
+def random_game(rng: np.random.Generator) -> lcr.Game:
+    """A game with any die and stacks. A third of them have one of `DICE`."""
+    sides = rng.integers([0, 1, 0, 0], [4, 4, 4, 9])
+    faces = "".join(np.repeat(list("LCRH"), sides)) if rng.random() < 2 / 3 else rng.choice(DICE)
+    chips: int | list[int]
+    if rng.random() < 2 / 3:
+        players, chips = int(rng.integers(6, 13)), int(rng.integers(1, 6))
+    else:  # a few stacks, some of them tall, at a longer table
+        players = int(rng.integers(6, 25))
+        stacks = rng.integers(1, 7, size=rng.integers(2, 6)).tolist()
+        chips = rng.permutation(stacks + [0] * (players - len(stacks))).tolist()
+    return lcr.Game(
+        players,
+        chips=chips,
+        max_dice=int(rng.choice([1, 2, 3, 3, 3, 4, 6])),
+        faces=str(faces),
+        modified_start=rng.random() < 0.25,
+        dot_to_win=rng.random() < 0.25,
+    )
+
+
+def solvable_games(seed: int) -> Iterator[lcr.Game]:
+    """Random games that `solve` answers quickly."""
+    rng = np.random.default_rng(seed)
+    while True:
+        game = random_game(rng)
+        effort = comb(game.players + sum(game.stacks), game.players) * max(1, game.max_dice - 2)
+        if effort * (20 if game.dot_to_win else 1) <= MOST_POSITIONS:
+            yield game
+
+
+def long_games(seed: int) -> Iterator[lcr.Game]:
+    """Random dice and equal stacks, at tables that are past the reach of `solve`."""
+    rng = np.random.default_rng(seed)
+    while True:
+        rules = random_game(rng)
+        if isinstance(rules.chips, int):
+            game = replace(rules, players=int(rng.choice([20, 50, 100, 1000, 5000])))
+            if _large.large_seconds(game) <= 4:
+                yield game
+
+
+def refined(game: lcr.Game) -> pd.Series:
+    """The same method with every setting tightened, which leaves about a tenth of the error."""
+    with (
+        patch.object(_tensors, "TOLERANCE", _tensors.TOLERANCE / 10),
+        patch.object(_tensors, "_LAST_CHIPS", _tensors._LAST_CHIPS / 10),
+        patch.object(_stretch, "_RARE", _stretch._RARE / 100),
+        patch.object(_stretch, "_LEAST_REACH", 2 * _stretch._LEAST_REACH),
+        patch.object(_renewal, "_MOST_STATES", 4 * _renewal._MOST_STATES),
+        patch.object(_large, "_run", _large._run.__wrapped__),
+    ):
+        return lcr.solve_large(game).win_probability
+
+
+def exact(game: lcr.Game) -> pd.Series:
+    return lcr.solve(game).win_probability
+
+
+def compare(game: lcr.Game, reference: Callable[[lcr.Game], pd.Series]) -> dict[str, object]:
+    """The true error beside the estimate, or neither if the game is refused."""
+    try:
+        result = lcr.solve_large(game)
+    except ValueError:
+        return {"game": game}
+    error = (result.win_probability - reference(game)).abs().max()
+    best = max(result.win_probability.max(), 1 / game.players)
+    return {"game": game, "ratio": error / result.error, "error": error / best}
+
+
+def report(name: str, rows: pd.DataFrame) -> None:
+    ratios = rows.ratio.dropna()
+    print(
+        f"| {name} | {len(ratios)} | {len(rows) - len(ratios)} | {(ratios > 1).sum()} "
+        f"| {ratios.median():.2f} | {ratios.max():.2f} | {rows.error.max():.0e} |",
+        flush=True,
+    )
+
+
+def calibration() -> None:
+    print(
+        "| Games | Answered | Refused | Error passed the estimate | Median error over estimate "
+        "| Largest | Largest error, as a part of the best chance |"
+    )
+    rows = pd.DataFrame(compare(game, exact) for game in islice(solvable_games(2), 200))
+    kinds: dict[str, Callable[[lcr.Game], bool]] = {
+        "all": lambda game: True,
+        "6 to 8 players": lambda game: game.players <= 8,
+        "11 players or more": lambda game: game.players >= 11,
+        "the die LCR": lambda game: game.faces == "LCR",
+        "few C's": lambda game: _stretch.mean_passes(game) >= 4,
+        "a stack above the dice": lambda game: max(game.stacks) > game.max_dice,
+        "uneven stacks": lambda game: not isinstance(game.chips, int),
+        "dot_to_win": lambda game: game.dot_to_win,
+    }
+    for name, belongs in kinds.items():
+        report(name, rows[rows.game.map(belongs)])
+    long = pd.DataFrame(compare(game, refined) for game in islice(long_games(2), 16))
+    report("20 to 5,000 players, against a finer run", long)
+    for row in pd.concat([rows, long]).query("ratio > 1").itertuples():
+        print(f"{row.ratio:.2f} times the estimate, {row.error:.0e} of the best chance: {row.game}")
+
+
+SECTIONS: dict[str, Callable[[], None]] = {"large": speed, "large_error": calibration}
