@@ -86,7 +86,8 @@ def test_the_wheel_reproduces_the_paper_on_its_own_interpreter(installed, tmp_pa
     for path in packaged[6:]:
         path.unlink()
     makers = json.loads(committed[0]["manifest.json"])["files"]
-    expected = {name for name in committed[0] if makers.get(name, "") < packaged[6].name[:2]}
+    results = [name for name in committed[0] if not name.startswith("atlas/")]
+    expected = {name for name in results if makers.get(name, "") < packaged[6].name[:2]}
 
     command = ["-m", "lcrlib", "reproduce", "--games", "1e5", "--output", "é 1"]
     done = python(*command, cwd=tmp_path, env=installed | hostile | {"PYTHONUTF8": "1"})
@@ -105,8 +106,9 @@ def test_the_wheel_reproduces_the_paper_on_its_own_interpreter(installed, tmp_pa
 
 def test_simulation_needs_no_writable_folder(installed, tmp_path):
     # Files in the place of the cache folders stop even root from writing there.
-    for blocked in ("{site}/lcrlib/__pycache__", "{site}/lcrlib/_simulation/__pycache__", "home"):
-        (tmp_path / blocked).touch()
+    for package in (tmp_path / "{site}").rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
+    (tmp_path / "home").touch()
     homes = ["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "NUMBA_CACHE_DIR"]
     code = "import lcrlib as l; print(l.__file__, l.simulate(l.Game(3), games=99).wins.sum())"
     done = python(
