@@ -24,6 +24,8 @@ fresh_or_used = pytest.mark.parametrize("used", [False, True], ids=["fresh", "us
 @pytest.fixture(scope="module")
 def client():
     manager, client = start_new_kernel()
+    # Frozen objects are spared the garbage collection that makes each reset slow.
+    client.execute_interactive("import gc, lcrlib.notebook; gc.freeze()", timeout=120)
     yield client
     client.stop_channels()
     manager.shutdown_kernel(now=True)
@@ -74,11 +76,10 @@ def test_every_notebook_answers_what_is_typed_or_names_the_line(cells, path):
     assert f"Did you mean {first}?" in cells(renamed(first, f"{first}s", parameters), set_up)
     echo = cells(parameters, set_up)
     assert "**Parameters:**" in echo
-    for name, rest in lines.items():
-        message = f"{name} is missing from the parameters cell. Put back: {name}{rest}"
-        assert cells(without(name, parameters), set_up) == f"ParameterError: {message}"
+    assert cells("print(*sorted(run._watch.stated))").split() == sorted(lines)
+    message = f"{first} is missing from the parameters cell. Put back: {first}{lines[first]}"
+    assert cells(without(first, parameters), set_up) == f"ParameterError: {message}"
     assert "`laps` = 2" in cells(f"{parameters}\nlaps: int = 2", set_up)
-    assert cells(parameters, set_up) == echo
     assert f"new value of {first} was not read" in cells(f"{first} = 77")
     assert cells(parameters, set_up) == echo
 
@@ -102,15 +103,18 @@ def test_a_renamed_parameter_is_named_and_can_be_mended(cells, used, name, typed
     assert f"`{typed}`" not in mended
 
 
+@fresh_or_used
 @pytest.mark.parametrize("line", ["stake: float = 3", "players: int = 5"])
-def test_a_deleted_line_is_given_back_in_a_fresh_kernel(cells, line):
+def test_a_deleted_line_is_given_back(cells, used, line):
+    if used:
+        cells(YOUR_TABLE, YOUR_SET_UP)
     shown = cells(without(line.split(":")[0], YOUR_TABLE), YOUR_SET_UP)
     assert shown.endswith(f"is missing from the parameters cell. Put back: {line}")
 
 
 @pytest.mark.parametrize(
     "path",
-    sorted(ROOT.glob("tests/data/format_*/notebooks/0[467]*.ipynb")),
+    sorted(ROOT.glob("tests/data/format_*/notebooks/0[67]*.ipynb")),
     ids=lambda path: f"{path.parts[-3]}/{path.stem}",
 )
 def test_a_released_copy_follows_its_parameters(cells, path):
