@@ -2,6 +2,8 @@ from . import course as course
 from . import notebook as notebook
 from . import paper as paper
 from . import plots as plots
+from ._best_seat import BestSeat as BestSeat
+from ._best_seat import best_seat as best_seat
 from ._chain import Chain as Chain
 from ._chain import build_chain as build_chain
 from ._engines.exact._positions import position_odds as position_odds

@@ -17,7 +17,7 @@ from lcrlib._limits import TooLargeError, big
 from lcrlib._protocol import CheckedRules, brief, name_of, warn_of_seats_from_zero
 from lcrlib._rules import State
 from lcrlib._states import states_up_to
-from lcrlib._support._progress import progress
+from lcrlib._support._progress import OutOfTime, progress
 from lcrlib._variant import Variant, after_throw
 
 MAX_STATES = 1_000_000  # for a Game or a Variant
@@ -136,7 +136,10 @@ def look_ahead(
                 if target not in sources:
                     found.append(target)
                 sources[target].append(state)
-            advance(0)
+            try:
+                advance(0)
+            except OutOfTime:  # look no further, and leave the time for playing
+                states = 0
     while safe:
         safe += sources.pop(safe.pop(), ())
     for trap, before in sources.items():

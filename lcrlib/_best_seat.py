@@ -1,0 +1,194 @@
+"""The best seat at a table, by the cheapest method that settles it."""
+
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from math import inf, nan, sqrt
+from numbers import Real
+from time import monotonic
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from lcrlib._compare import best_and_worst, games_to_rank, method, most_gained, seat_list
+from lcrlib._engines._choice import RULES, kind_of, simulator_for, solve_seconds
+from lcrlib._engines.exact._solve import solve
+from lcrlib._engines.ring._large import large_seconds, solve_large
+from lcrlib._engines.simulation._chunks import Tally, play_chunks
+from lcrlib._limits import MAX_GAMES, TooLargeError
+from lcrlib._play import seed_from
+from lcrlib._protocol import Rules
+from lcrlib._results import LargeSolution, Solution, by_seat
+from lcrlib._rules import Game
+from lcrlib._support._progress import OutOfTime, progress, time_limit
+from lcrlib._variant import Variant
+
+_INSTANT, _QUICK = 0.2, 5  # seconds: of a solve that is never cut short, and of one tried first
+_TRIAL_GAMES = 10**5  # for each second that a slower solve would take
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BestSeat:
+    """The result of `best_seat`. It prints as a sentence.
+
+    Attributes
+    ----------
+    seat : int
+        The seat to take, from 1.
+    contenders : list of int
+        Every seat that may be the best: just `seat`, once it is settled.
+    method : str
+        "exact", "approximated without sampling", or "simulated" and the number of games.
+    win_probability : Series
+        Indexed by seat, from 1.
+    cost : float
+        The most chance of winning that `seat` may lose against the best seat; 0 if it is settled,
+        or if the contenders tie exactly.
+    games_to_settle : int or None
+        Roughly how many simulated games would settle it: 0 if it is settled, and None if the
+        contenders tie exactly or no game was finished.
+    """
+
+    seat: int
+    contenders: list[int]
+    method: str
+    win_probability: pd.Series
+    cost: float
+    games_to_settle: int | None
+
+    def __repr__(self) -> str:
+        chance, share = self.win_probability[self.seat], self.win_probability.mean()
+        if not share > 0:
+            return f"Take seat {self.seat}, or any other: no seat won a game ({self.method})."
+        how, wins = self.method, f"{100 * chance:#.4g}%"
+        if how.startswith("simulated"):
+            how, wins = f"{how}; 99% confidence", f"about {100 * chance:.3g}%"
+        advice = (
+            f"Take seat {self.seat}: it wins {wins} of games, against a fair share "
+            f"of {100 * share:#.4g}% ({how})."
+        )
+        others = [seat for seat in self.contenders if seat != self.seat]
+        if not others:
+            return advice
+        rivals = f"Seat {others[0]}" if len(others) == 1 else f"Any of seats {seat_list(others)}"
+        if self.games_to_settle is None:
+            return f"{advice} {rivals} is just as good."
+        cost = np.format_float_positional(100 * self.cost / share, 2, fractional=False, trim="-")
+        return (
+            f"{advice} {rivals} may be better, but by at most {cost}% of a fair share. About "
+            f"{self.games_to_settle:,} simulated games would settle it."
+        )
+
+
+def best_seat(game: Game | Variant | Rules, seconds: float = 60, rng: Any = None) -> BestSeat:
+    """Name the seat that wins most often, by the cheapest method that settles it.
+
+    That is `solve`, `solve_large`, or a simulation that goes on until one seat stands clear at 99%
+    confidence or the time is up.
+
+    Parameters
+    ----------
+    game : Game, Variant or Rules
+    seconds : float
+        The most time to take. Compiling, the first time, can add a few seconds.
+    rng : None, int or numpy.random.Generator
+        A seed gives the same answer, unless time runs short.
+
+    Returns
+    -------
+    BestSeat
+
+    Examples
+    --------
+    >>> best_seat(Game(5))
+    Take seat 4: it wins 20.63% of games, against a fair share of 20.00% (exact).
+    """
+    if isinstance(seconds, bool) or not isinstance(seconds, Real):
+        raise TypeError(f"seconds must be a number; got {seconds!r}")
+    if not 0 < seconds < inf:
+        raise ValueError(f"seconds must be above 0, and finite; got {seconds}")
+    seed, deadline = seed_from(rng), monotonic() + seconds
+
+    def solved(engine: Callable, estimate: float) -> BestSeat | None:
+        """An engine's answer, if it has one in time and leaves some time for simulating."""
+        allowed = inf if estimate <= _INSTANT else 0.9 * (deadline - monotonic())
+        if estimate <= allowed:
+            with suppress(OutOfTime, TooLargeError), time_limit(allowed):
+                return _unsampled(engine(game))
+        return None
+
+    exact_seconds = inf
+    with suppress(OutOfTime), time_limit(seconds / 4):  # a rule's states must be listed to tell
+        exact_seconds = solve_seconds(game)
+    if exact_seconds <= _QUICK and (answer := solved(solve, exact_seconds)):
+        return answer
+    approximate = None
+    if isinstance(game, Game):
+        with suppress(ValueError):  # its estimate of its own error was too large
+            approximate = solved(solve_large, large_seconds(game))
+    if approximate and approximate.cost == 0:
+        return approximate
+    if approximate:  # only solve can do better
+        return solved(solve, exact_seconds) or approximate
+    spare = deadline - monotonic() - exact_seconds
+    if spare > 0:  # but a wide lead shows far sooner in a short simulation
+        trial = _simulated(game, seed, spare / 2, enough=_TRIAL_GAMES * exact_seconds)
+        if trial.cost == 0:
+            return trial
+        if exact := solved(solve, exact_seconds):
+            return exact
+    return _simulated(game, seed, deadline - monotonic())
+
+
+def _unsampled(result: Solution | LargeSolution) -> BestSeat:
+    chances, contenders = result.win_probability, best_and_worst(result)[0]
+    if isinstance(result, Solution) or len(contenders) == 1:
+        games = 0 if len(contenders) == 1 else None
+        return BestSeat(contenders[0], contenders, method(result), chances, 0.0, games)
+    first, second = chances.nlargest(2)
+    cost = 2 * result.error - (first - second)
+    games = games_to_rank(chances.to_numpy(), result.error)
+    return BestSeat(int(chances.idxmax()), contenders, method(result), chances, cost, games)
+
+
+def _sampled(wins: np.ndarray, games: int) -> BestSeat:
+    leader, how = int(wins.argmax()), f"simulated, {games:,} games"
+    if games == 0:
+        unknown = by_seat(np.full(len(wins), nan), "win_probability")
+        return BestSeat(1, unknown.index.tolist(), how, unknown, 1.0, None)
+    gains = most_gained(wins[leader] - wins, wins[leader] + wins, games)
+    contenders = (np.flatnonzero(gains > 0) + 1).tolist()
+    cost = min(1.0, float(np.delete(gains, leader).max(initial=0)))
+    stderr = sqrt(2 * max(1, wins[leader])) / games  # of the gap between two close seats
+    needed = games_to_rank(wins / games, stderr, at_least=2 * games) if cost else 0
+    chances = by_seat(wins / games, "win_probability")
+    return BestSeat(leader + 1, contenders, how, chances, cost, needed)
+
+
+def _simulated(game: Any, seed: int, seconds: float, enough: float = inf) -> BestSeat:
+    """Look at the wins after each chunk, in the order of their numbers, so that a seed repeats."""
+    deadline = monotonic() + seconds
+    with time_limit(seconds / 4):  # this cuts short the search for a trap in the rules
+        simulator = simulator_for("simulate", game, None)
+    # The first chunks are small, so that there is soon an answer.
+    sizes = (min(size, 16 ** min(i, 5)) for i, size in enumerate(simulator.chunk_sizes(MAX_GAMES)))
+    chunks = play_chunks(simulator.tally, sizes, seed, simulator.workers)
+    wins, games, counted = np.zeros(game.players, np.int64), 0, 0
+    answer = _sampled(wins, games)
+    waiting: dict[int, Tally] = {}
+    with progress("Simulating", None) as advance, closing(chunks):
+        for batch in chunks:
+            waiting |= batch
+            while counted in waiting and answer.cost > 0 and games < enough:
+                tally = waiting.pop(counted)
+                wins += tally.wins
+                games += tally.games
+                counted += 1
+                answer = _sampled(wins, games)
+            advance(0)
+            compiling = games == 0 and kind_of(game) != RULES
+            if answer.cost == 0 or games >= enough or (monotonic() > deadline and not compiling):
+                break
+    simulator.check(wins, games)
+    return answer
