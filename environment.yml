@@ -14,10 +14,14 @@ dependencies:
   - jinja2>=3.1
   - jupyter_client>=7.4.9
   - jupyterlab>=4.2
+  - latex2mathml>=3.77
   - lazy-loader>=0.4
+  - markdown-it-py>=3.0
   - matplotlib-base>=3.10
+  - mdit-py-plugins>=0.4.2
   - nbclient>=0.10
   - nbformat>=5.10
+  - nh3>=0.2.17
   - numba>=0.61
   - numpy>=2.0
   - openpyxl>=3.1

@@ -24,6 +24,17 @@ def grading() -> None:
         Path(folder, "class.csv").write_text("\n".join(["Name,ID", *names]), "utf-8")
         seconds = _lcrlib("assign", "--roster", "class.csv", "--output", "handouts", folder=folder)
         print(f"assign, {STUDENTS} students: {seconds:.0f} s", flush=True)
+        _lcrlib("notebooks", "mine", folder=folder)
+        for path in sorted(Path(folder).glob("mine/exercises/*.ipynb")):
+            number = path.name[0]
+            # Any change to its code makes assign run a set's solutions for every student.
+            edited = path.read_text("utf-8").replace(
+                "import lcrlib as lcr", "import lcrlib as lcr "
+            )
+            path.write_text(edited, "utf-8")
+            own = "--sets", "mine", "--set", number, "--output", "own"
+            seconds = _lcrlib("assign", "--roster", "class.csv", *own, folder=folder)
+            print(f"assign, edited set {number}, {STUDENTS} students: {seconds:.0f} s", flush=True)
         for number in "123":
             options = "--handouts", "handouts", "--output", number, "--set", number
             seconds = _lcrlib("grade", "handouts/keys", *options, folder=folder)

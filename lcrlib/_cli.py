@@ -40,26 +40,47 @@ def _notebooks(options: argparse.Namespace) -> None:
     print(f"Copied the notebooks, their parameter files and the manual to {options.folder}")
 
 
+def _set_number(text: str | None) -> str | None:
+    return None if text is None else str(_typed.whole("--set", text, 0, 999))
+
+
 def _assign(options: argparse.Namespace) -> None:
+    seed = _typed.whole("--seed", options.seed, 0, 10**39)
+    timeout = _typed.whole("--timeout", options.timeout, 1, 86_400)
+    only = _set_number(options.set)
+    from lcrlib._support._files import notebook_folder
+    from lcrlib._support._output import OutputFolder
     from lcrlib.course._assign import assign
     from lcrlib.course._roster import read_roster
 
-    seed, students = _typed.whole("--seed", options.seed, 0, 10**39), None
-    columns = options.name_column, options.id_column, options.encoding
+    students = None
+    how_to_read = options.name_column, options.id_column, options.encoding
     if options.roster:
-        students, notes = read_roster(options.roster, *columns)
-        print(*notes, sep="\n", end="\n" * bool(notes), flush=True)
-    elif any(columns):
+        students, notes = read_roster(options.roster, *how_to_read)
+        for note in notes:
+            print(note, flush=True)
+    elif any(how_to_read):
         raise ValueError("--name-column, --id-column and --encoding describe a --roster; give one")
-    print(*assign(students, seed, options.output, options.force, options.install), sep="\n")
+    output = OutputFolder(options.output, options.force)
+    sets = options.sets or notebook_folder() / "exercises"
+    print(*assign(students, seed, output, sets, only, options.install, timeout), sep="\n")
 
 
 def _grade(options: argparse.Namespace) -> None:
     timeout = _typed.whole("--timeout", options.timeout, 1, 86_400)
+    only = _set_number(options.set)
+    from lcrlib._support._output import OutputFolder
     from lcrlib.course._grading._grade import grade
+    from lcrlib.course._grading._gradebook import Gradebook
 
-    folders = options.submissions, options.handouts, options.output
-    print(*grade(*folders, timeout, options.set, options.force), sep="\n")
+    gradebook = None
+    columns = options.gradebook_column, options.name_column, options.id_column
+    if options.gradebook:
+        gradebook = Gradebook(options.gradebook, *columns)
+    elif any(columns):
+        raise ValueError("the options for columns describe a --gradebook; give one")
+    output = OutputFolder(options.output, options.force)
+    print(*grade(options.submissions, options.handouts, output, only, gradebook, timeout), sep="\n")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -96,13 +117,11 @@ def _parser() -> argparse.ArgumentParser:
         help="the class list, as CSV or .xlsx (default: one common edition)",
     )
     assign.add_argument(
-        "--name-column",
-        metavar="HEADING",
-        action="append",
-        default=[],
-        help="the roster's column of names; give it twice for first and last names",
+        "--sets",
+        metavar="DIR",
+        type=_path,
+        help="your own problem sets, such as an edited copy of exercises/ (default: lcrlib's)",
     )
-    assign.add_argument("--id-column", metavar="HEADING", help="the roster's column of IDs")
     assign.add_argument(
         "--encoding",
         metavar="NAME",
@@ -117,7 +136,6 @@ def _parser() -> argparse.ArgumentParser:
     assign.add_argument(
         "--seed", metavar="N", default="1", help="another seed deals other games (default: 1)"
     )
-    assign.add_argument("--output", metavar="DIR", type=_path, required=True, help="where to write")
     assign.set_defaults(run=_assign)
 
     grade = command("grade", "mark a class's problem sets, and write grades and feedback")
@@ -131,16 +149,37 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument(
         "--handouts", metavar="DIR", type=_path, required=True, help="the folder that assign wrote"
     )
-    grade.add_argument("--output", metavar="DIR", type=_path, required=True, help="where to write")
     grade.add_argument(
-        "--timeout", metavar="SECONDS", default="60", help="time for one notebook (default: 60)"
+        "--gradebook",
+        metavar="EXPORT",
+        type=_path,
+        help="your course system's gradebook export; writes gradebook.csv, to import there",
     )
     grade.add_argument(
-        "--set",
-        choices=["1", "2", "3"],
-        help="mark only this set (default: each that was handed in)",
+        "--gradebook-column",
+        metavar="HEADING",
+        action="append",
+        default=[],
+        help='an existing column to fill; with several sets, say which, as in "2=Homework 4"',
     )
     grade.set_defaults(run=_grade)
+
+    for each, table in {assign: "roster", grade: "gradebook"}.items():
+        each.add_argument(
+            "--name-column",
+            metavar="HEADING",
+            action="append",
+            default=[],
+            help=f"the {table}'s column of names; give it twice for first and last names",
+        )
+        each.add_argument("--id-column", metavar="HEADING", help=f"the {table}'s column of IDs")
+        each.add_argument("--set", metavar="N", help="only this problem set (default: all)")
+        each.add_argument(
+            "--timeout", metavar="SECONDS", default="60", help="time for one notebook (default: 60)"
+        )
+        each.add_argument(
+            "--output", metavar="DIR", type=_path, required=True, help="where to write"
+        )
 
     for writer in (reproduce, notebooks, assign, grade):
         writer.add_argument("--force", action="store_true", help="overwrite files in the way")

@@ -98,18 +98,5 @@ def some_of(names: Sequence[str]) -> str:
     return f"{first} and {len(names) - 3} more" if len(names) > 3 else first
 
 
-def write_new_files(folder: Path, contents: Mapping[str, bytes], force: bool) -> None:
-    """As `write_files`, but unless forced, write nothing if any existing file would change."""
-    check_folder("the output", folder)
-    present = (name for name in contents if (folder / name).is_file())
-    edited = [name for name in present if (folder / name).read_bytes() != contents[name]]
-    if edited and not force:
-        raise FileExistsError(
-            f"nothing was written, because it would overwrite different work in {folder}: "
-            f"{some_of(edited)}. Choose another folder, or pass --force."
-        )
-    write_files(folder, contents)
-
-
 def json_bytes(content: Any) -> bytes:
     return (json.dumps(content, indent=1, ensure_ascii=False) + "\n").encode()

@@ -1,9 +1,7 @@
 """`lcrlib assign`: a game for each student, their problem sets, the keys and the answers."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
-from copy import deepcopy
 from functools import cache
 from hashlib import sha256
 from itertools import count, product
@@ -11,23 +9,32 @@ from math import gcd
 from pathlib import Path
 from typing import Any
 
-import nbformat
-from nbformat import NotebookNode
-from papermill.parameterize import parameterize_notebook
-from papermill.translators import PythonTranslator
+from nbformat import NotebookNode, v4
 
 from lcrlib._rules import Game
-from lcrlib._support._files import check_folder, notebook_folder, write_new_files
+from lcrlib._support._files import some_of
+from lcrlib._support._output import OutputFolder
 from lcrlib._support._progress import progress
+from lcrlib.course._answers import Answers, run_solutions
+from lcrlib.course._check import seal
+from lcrlib.course._editions import Source, read_sources
 from lcrlib.course._install import install_cell
-from lcrlib.course._problems import PROBLEM_SETS, answers
+from lcrlib.course._problems import PROBLEMS
 from lcrlib.course._roster import Student
-from lcrlib.course._table import inert, sheet_bytes
+from lcrlib.course._sets import GAME_PARAMETERS, ProblemSet, cells_of
+from lcrlib.course._spreadsheet import (
+    clean,
+    csv_bytes,
+    escape_formula,
+    read_worksheets,
+    unescape_formula,
+)
 from lcrlib.notebook._display import code_span
 
-SOLUTION = re.compile(r"^([ \t]*)### BEGIN SOLUTION$.*?^[ \t]*### END SOLUTION$", re.M | re.S)
-_LOCAL_LINK = re.compile(r"\[([^]]+)\]\((?!https?:)[^)\s]+\.(?:ipynb|md)\)")
-COMMON = "common"
+COMMON = "common"  # the one folder, when there is no roster
+ANSWERS = "answers.csv"
+
+Dealt = dict[Student, tuple[Game, int]]  # with the seed for simulations
 
 
 @cache
@@ -38,7 +45,7 @@ def _choices() -> tuple[list[tuple[tuple[int, ...], int]], list[str]]:
     tables = [(s, dice) for s in stacks for dice in (2, 3, 4) if len(set(s)) > 1]
     # Every die is lopsided, so that a mistake of direction shows.
     counts = [c for c in product(range(1, 13), repeat=4) if 6 <= sum(c) <= 20 and c[0] != c[2]]
-    dice = ["".join(map(str.__mul__, "LCRH", c)) for c in counts if gcd(*c) == 1]
+    dice = ["L" * c[0] + "C" * c[1] + "R" * c[2] + "H" * c[3] for c in counts if gcd(*c) == 1]
     return tables, dice
 
 
@@ -53,7 +60,7 @@ def _draws(student: Student, seed: int) -> Iterator[tuple[Game, int]]:
         yield Game(len(stacks), chips=stacks, max_dice=max_dice, faces=dice[die]), number % 10**6
 
 
-def deal(students: list[Student], seed: int, notes: list[str]) -> dict[Student, tuple[Game, int]]:
+def deal(students: list[Student], seed: int, notes: list[str]) -> Dealt:
     """In the rare case that two draw the same game, the one lower on the roster draws again."""
     owners: dict[Game, Student] = {}
     dealt = {}
@@ -70,121 +77,140 @@ def deal(students: list[Student], seed: int, notes: list[str]) -> dict[Student, 
 
 
 def folder_name(student: Student) -> str:
-    """Letters and digits only. The digest parts namesakes and avoids Windows' reserved names."""
+    """Letters and digits only. The digest tells namesakes apart, and avoids reserved names."""
+    if not student.name:
+        return COMMON
     kept = (c if unicodedata.category(c)[0] in "LMN" else " " for c in student.name)
     name = "_".join("".join(kept).split())[:40] or "student"
     return f"{name}-{sha256(student.identity.encode()).hexdigest()[:6]}"
 
 
-def _without_solutions(cell: NotebookNode) -> str:
-    prompt = r"\1# YOUR CODE HERE" if cell.cell_type == "code" else "*YOUR ANSWER HERE*"
-    source = SOLUTION.sub(prompt, cell.source)
-    if re.search(r"(BEGIN|END)\s+SOLUTION", source, re.I):
-        raise ValueError(f"a problem set has an unmatched solution marker, in cell {cell.id}")
-    return source
-
-
-def _edition(source: NotebookNode, heading: str, first: list[NotebookNode], key: bool) -> bytes:
-    """A problem set with no outputs and no links to files, and with solutions only in a key."""
-    notebook = deepcopy(source)
-    for cell in notebook.cells:
-        if not key:
-            cell.source = _without_solutions(cell)
-        if cell.cell_type == "code":
-            cell.outputs, cell.execution_count = [], None
-        else:
-            cell.source = _LOCAL_LINK.sub(r"\1", cell.source)
-    cells = [cell for cell in notebook.cells if "links" not in cell.metadata.get("tags", [])]
-    owner = [nbformat.v4.new_markdown_cell(heading, id="edition")] if heading else []
-    notebook.cells = [cells[0], *owner, *first, *cells[1:]]
-    return (nbformat.v4.writes(notebook) + "\n").encode()
-
-
-@cache
-def _source(name: str) -> tuple[NotebookNode, list[str]]:
-    """A problem set with its solutions, and the names of its parameters."""
-    notebook = nbformat.read(notebook_folder() / "exercises" / f"{name}.ipynb", 4)
-    (cell,) = (cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
-    return notebook, [parameter.name for parameter in PythonTranslator.inspect(cell)]
-
-
-def _with_game(name: str, values: dict[str, Any]) -> NotebookNode:
-    """A problem set with a student's game in papermill's usual cell, below folded defaults."""
-    source, declared = _source(name)
-    notebook = deepcopy(source)
-    notebook.metadata.papermill = {}
-    for cell in notebook.cells:
-        cell.metadata.setdefault("tags", [])
-    notebook = parameterize_notebook(notebook, {name: values[name] for name in declared})
-    del notebook.metadata["papermill"]
-    for cell in notebook.cells:
-        if "parameters" in cell.metadata.tags:
-            cell.source = f"# Defaults. Your own game is in the next cell.\n{cell.source}"
-            cell.metadata.jupyter = {"source_hidden": True}
-        elif "injected-parameters" in cell.metadata.tags:
-            cell.id = "injected"
-        elif not cell.metadata.tags:
-            del cell.metadata["tags"]
-    return notebook
-
-
-def parameters(game: Game, seed: int) -> dict[str, Any]:
+def _parameters(game: Game, seed: int) -> dict[str, Any]:
     rules = {"players": game.players, "chips": list(game.stacks), "max_dice": game.max_dice}
     return {**rules, "faces": game.faces, "seed": seed}
 
 
-def _refuse_changes(output: Path, files: dict[str, bytes], folders: list[str]) -> None:
-    """Find most files that are in the way before the answers are worked out."""
-    present = {name: content for name, content in files.items() if (output / name).is_file()}
-    differing = {n: c for n, c in present.items() if (output / n).read_bytes() != c}
-    if (sheet := output / "answers.csv").is_file():
-        listed = sheet.read_bytes()
-        if listed.count(b"\n") != len(folders) + 1 or any(
-            f.encode() not in listed for f in folders
-        ):
-            differing[sheet.name] = listed + b"\n"
-    write_new_files(output, differing, force=False)
+def _answers(sources: list[Source], dealt: Dealt, timeout: float) -> dict[Any, Answers]:
+    """The answers for each student and source.
+
+    The hints hold the answers of the packaged code, which saves running it for every student.
+    """
+    found, keys = {}, {}
+    with progress("Working out the answers", len(dealt) * len(sources)) as advance:
+        for student, source in product(dealt, sources):
+            if source.has_packaged_code:
+                numbers = [number for number in source.problem_set.problems if number in PROBLEMS]
+                found[student, source] = {n: next(PROBLEMS[n](*dealt[student]))[0] for n in numbers}
+            else:
+                content = source.edition(_parameters(*dealt[student]), [], "", is_key=True)
+                key = ProblemSet(source.problem_set.name, cells_of(content))
+                keys[student, source] = key, student.name or "everyone"
+            advance(1)
+    return found | dict(zip(keys, run_solutions(list(keys.values()), timeout), strict=True))
+
+
+def _notebooks(
+    source: Source, student: Student, dealt: Dealt, answers: Answers, install: list[NotebookNode]
+) -> dict[str, bytes]:
+    """One student's edition of a set, and its key."""
+    path = f"{folder_name(student)}/{source.problem_set.name}.ipynb"
+    sealed = "" if source.has_packaged_code else seal(answers)
+    owner = f"Prepared for {code_span(student.name)}" if student.name else ""
+    listed = "".join(f"\n- {number}: {answer:.10g}" for number, answer in answers.items())
+    files = {}
+    for side, heading in {"students": owner, "keys": f"**Key.** {owner}\n{listed}"}.items():
+        added = [v4.new_markdown_cell(heading, id="edition"), *install] if heading else install
+        parameters = _parameters(*dealt[student])
+        files[f"{side}/{path}"] = source.edition(parameters, added, sealed, side == "keys")
+    return files
+
+
+def read_answer_rows(path: Path) -> dict[str, dict[str, str]]:
+    """The rows of answers.csv, by folder."""
+    try:
+        sheets = read_worksheets(path, lambda row: {"name", "id", "folder"} <= set(row), [])
+    except ValueError as error:
+        raise ValueError(f"cannot read {path}: {error}") from None
+    found = {}
+    for sheet in sheets:
+        for line in sheet.rows:
+            cells = (unescape_formula(clean(cell)) for cell in line.cells)
+            row = dict(zip(sheet.heading, cells, strict=False))
+            if row.get("folder"):
+                found[row["folder"]] = row
+    return found
+
+
+def _rows(dealt: Dealt, folder: OutputFolder, only: str | None) -> dict[str, dict[str, str]]:
+    """Each student's row of answers.csv, with the answers of any sets that were dealt before."""
+    path = folder.path / ANSWERS
+    starts_afresh = folder.force and not only
+    rows = read_answer_rows(path) if path.is_file() and not starts_afresh else {}
+    for student, (game, seed) in dealt.items():
+        own = folder_name(student)
+        row = {"name": student.name or own, "id": student.id, "folder": own}
+        row |= {name: str(value) for name, value in _parameters(game, seed).items()}
+        row["chips"] = " ".join(map(str, game.stacks))
+        before = rows.get(own, row)
+        if not folder.force and any(before.get(name) != row[name] for name in GAME_PARAMETERS):
+            raise FileExistsError(
+                f"nothing was written, because {row['name']} has another game in {path}. "
+                "Use the same --seed as before, choose another folder, or pass --force."
+            )
+        rows[own] = before | row | {"other_ids": " | ".join(student.other_ids)}
+    return rows
+
+
+def _answer_sheet(rows: list[dict[str, str]]) -> bytes:
+    found = dict.fromkeys(column for row in rows for column in row)
+    packaged = [f"problem_{number}" for number in PROBLEMS if f"problem_{number}" in found]
+    first = ["name", "id", "folder", *GAME_PARAMETERS, "seed", *packaged, "other_ids"]
+    for row in rows:
+        row |= {name: escape_formula(row.get(name, "")) for name in ("name", "id", "other_ids")}
+    return csv_bytes(list(dict.fromkeys([*first, *found])), rows)
+
+
+def _summary(problem_set: ProblemSet) -> str:
+    worth = problem_set.worth()
+    checked = sum(points for column, points in worth.items() if column.startswith("problem"))
+    return (
+        f"Set {problem_set.number}: {', '.join(problem_set.problems)} "
+        f"({checked:g} points checked, {sum(worth.values()) - checked:g} written)"
+    )
 
 
 def assign(
-    students: list[Student] | None, seed: int, output: Path, force: bool, install: str | None = None
+    students: list[Student] | None,
+    seed: int,
+    output: OutputFolder,
+    sets: Path,
+    only: str | None,
+    install: str | None,
+    timeout: float,
 ) -> list[str]:
     """Write students/, keys/ and answers.csv, for a class or in common. Return a report."""
-    check_folder("--output", output)
-    first = [] if install is None else [install_cell(install)]
-    notes: list[str] = []
-    dealt = deal(students or [Student("")], seed, notes)
-    folders = {student: folder_name(student) if students else COMMON for student in dealt}
-    owners = {s: f"Prepared for {code_span(s.name)}" if students else "" for s in dealt}
-    files, rows = {}, []
-    with progress("Writing problem sets", len(dealt)) as advance:
-        for student, drawn in dealt.items():
-            for name in PROBLEM_SETS:
-                edition = _edition(
-                    _with_game(name, parameters(*drawn)), owners[student], first, False
-                )
-                files[f"students/{folders[student]}/{name}.ipynb"] = edition
-            advance(1)
-    if not force:
-        _refuse_changes(output, files, list(folders.values()))
-    with progress("Working out the keys", len(dealt)) as advance:
-        for student, (game, own_seed) in dealt.items():
-            folder, values = folders[student], parameters(game, own_seed)
-            found = {n: f"{x:.10g}" for n, x in answers(game, own_seed).items()}
-            for name in PROBLEM_SETS:
-                listed = (f"- {n}: {x}" for n, x in found.items() if n[0] == name[0])
-                heading = "\n".join([f"**Key.** {owners[student]}\n", *listed])
-                key = _edition(_with_game(name, values), heading, first, key=True)
-                files[f"keys/{folder}/{name}.ipynb"] = key
-            rows.append(
-                {"name": inert(student.name or folder), "id": inert(student.id), "folder": folder}
-                | values
-                | {"chips": " ".join(map(str, game.stacks))}
-                | {f"problem_{n}": x for n, x in found.items()}
-                | {"other_ids": inert(" | ".join(student.other_ids))}
+    report: list[str] = []
+    sources = read_sources(sets, only, report)
+    first_cells = [] if install is None else [install_cell(install)]
+    dealt = deal(students or [Student("")], seed, report)
+    with output.locked():
+        output.check([ANSWERS])
+        rows = _rows(dealt, output, only)
+        files: dict[str, bytes] = {}
+        for (student, source), answers in _answers(sources, dealt, timeout).items():
+            files |= _notebooks(source, student, dealt, answers, first_cells)
+            rows[folder_name(student)] |= {f"problem_{n}": f"{x:.10g}" for n, x in answers.items()}
+        # Students may hold these already, and are marked against the keys.
+        changed = output.changed(files)
+        if changed and not output.force:
+            raise FileExistsError(
+                f"nothing was written, because it would change sets already dealt in {output.path}"
+                f": {some_of(changed)}. Choose another folder, or pass --force."
             )
-            advance(1)
-    files["answers.csv"] = sheet_bytes(list(rows[0]), rows)
-    write_new_files(output, files, force)
-    whom = f"{len(dealt)} student{'s' * (len(dealt) > 1)}" if students else "a common edition"
-    return [*notes, f"Wrote students/, keys/ and answers.csv for {whom} in {output}"]
+        output.write(files | {ANSWERS: _answer_sheet(list(rows.values()))})
+    if gone := [rows[own]["name"] for own in sorted(rows.keys() - map(folder_name, dealt))]:
+        report.append(f"Kept in {ANSWERS}, though not on this roster: {some_of(gone)}.")
+    report += [_summary(source.problem_set) for source in sources]
+    whom = "1 student" if len(dealt) == 1 else f"{len(dealt)} students"
+    whom = whom if students else "a common edition"
+    return [*report, f"Wrote students/, keys/ and {ANSWERS} for {whom} in {output.path}"]

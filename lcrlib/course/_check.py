@@ -1,18 +1,23 @@
 """Marking one answer, with a hint and without giving the answer away."""
 
+import json
+import re
+import sys
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from math import isclose, isfinite, isnan
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from lcrlib._rules import Game, check_game
 from lcrlib._typed import number
-from lcrlib.course._problems import PROBLEMS
+from lcrlib.course._problems import PROBLEMS, Cases
 from lcrlib.course._programs import PROGRAMS, Objection
 
-CHECKED = sorted([*PROBLEMS, *PROGRAMS])
 BLANK = "no answer yet. Give the variable in the cell above a value, and run that cell."
 
 Evidence = float | list[float] | str  # a number, a program's results, or why there is neither
@@ -30,7 +35,8 @@ def _from_text(text: str) -> float:
     """Read 0.3859, 3087/8000, 38.59% or 1,976."""
     text = text.strip().replace("−", "-")
     top, slash, bottom = text.removesuffix("%").partition("/")
-    above, below = number(top), number(bottom if slash else 1)
+    above = number(top)
+    below = number(bottom if slash else 1)
     if above is None or not below:
         raise Objection(
             "that text is not a number. Leave out the quotation marks, so that Python works it "
@@ -54,7 +60,8 @@ def _as_number(answer: Any) -> float:
         values = np.asarray(answer, dtype=object)
         if values.size != 1:
             raise Objection(f"the answer should be a single number, and this holds {values.size}.")
-        if isinstance(value := values.item(), bool | np.bool_):
+        value = values.item()
+        if isinstance(value, bool | np.bool_):
             raise Objection("the answer should be a number, not True or False.")
         found = complex(value)  # an eigenvector comes as complex numbers
         if abs(found.imag) > 1e-9 * abs(found.real):
@@ -63,20 +70,36 @@ def _as_number(answer: Any) -> float:
     raise Objection(f"the answer should be a single number; this {type(answer).__name__} is not.")
 
 
-def evidence(problem: str, answer: Any, game: Game, seed: int) -> Evidence:
+def evidence(problem: str, answer: Any, game: Game, seed: int, is_program: bool) -> Evidence:
     """Reduce an answer to plain data, running it if it is a program."""
     if answer is None or answer is ... or (isinstance(answer, str) and not answer.strip()):
         return BLANK
     try:
-        if problem in PROGRAMS:
+        if is_program:
             return PROGRAMS[problem].trial(answer, game, seed)
-        return _as_number(answer)
+        value = _as_number(answer)
+        return int(answer) if isinstance(answer, Integral) else value
     except Objection as objection:
         return str(objection)
 
 
+def seal(answers: dict[str, float]) -> str:
+    """Answers in a form that a student does not read by accident. It is no cipher."""
+    rounded = {n: x if isinstance(x, int) else float(f"{x:.10g}") for n, x in answers.items()}
+    return b64encode(zlib.compress(json.dumps(rounded).encode())).decode()
+
+
+def unseal(sealed: str) -> dict[str, float]:
+    try:
+        return dict(json.loads(zlib.decompress(b64decode(sealed))))
+    except (TypeError, ValueError, zlib.error):
+        raise ValueError("answers must be left as lcrlib assign wrote it") from None
+
+
 def _matches(answer: float, expected: float) -> bool:
     """Counts must be exact; anything else needs four significant digits."""
+    if expected == 0:
+        return abs(answer) < 1e-12
     return isclose(answer, expected, rel_tol=1e-12 if isinstance(expected, int) else 6e-4)
 
 
@@ -85,8 +108,30 @@ def _rounds_to(answer: float, value: float) -> bool:
     return any(isclose(answer, float(f"{value:.{n}g}"), rel_tol=1e-9) for n in range(4, 12))
 
 
-def _judge_number(problem: str, answer: float, game: Game, seed: int) -> str | None:
-    cases = PROBLEMS[problem](game, seed)
+def _house_rule(game: Game) -> str | None:
+    if game.dot_to_win:
+        return "dot_to_win"
+    return None if game.out_after is None else "out_after"
+
+
+def _cases(problem: str, game: Game, seed: int, right: float | None) -> Cases:
+    """The right answer with general advice, and then the usual mistakes with their hints.
+
+    A teacher's problem keeps the hints of the packaged one while it has the same answer.
+    """
+    if problem in PROBLEMS and not _house_rule(game):
+        cases = PROBLEMS[problem](game, seed)
+        packaged, advice = next(cases)
+        if right is None or isclose(right, packaged, rel_tol=1e-6):
+            yield packaged, advice
+            yield from cases
+            return
+    if right is None:
+        raise ValueError(f"problem {problem} is not one that lcrlib can mark")
+    yield right, "Check your working, and that you are using the game that you were dealt."
+
+
+def _judge_number(answer: float, cases: Cases) -> str | None:
     right, advice = next(cases)
     is_close = _matches(answer, right)
     if is_close and _rounds_to(answer, right):
@@ -105,8 +150,10 @@ def _judge_number(problem: str, answer: float, game: Game, seed: int) -> str | N
     return advice
 
 
-def objection(problem: str, found: Evidence, game: Game, seed: int) -> str | None:
-    """What is wrong with an answer; None if it is right."""
+def objection(
+    problem: str, found: Evidence, game: Game, seed: int, right: float | None = None
+) -> str | None:
+    """What is wrong with an answer; None if nothing. `right` is needed for a teacher's problem."""
     if isinstance(found, str):
         return found
     if isinstance(found, list):
@@ -116,15 +163,24 @@ def objection(problem: str, found: Evidence, game: Game, seed: int) -> str | Non
     elif not isfinite(found):
         return "the answer is infinite. Look for a division by zero."
     else:
-        hint = _judge_number(problem, found, game, seed)
-    return hint and f"not yet. {hint}"
+        hint = _judge_number(found, _cases(problem, game, seed, right))
+    return f"not yet. {hint}" if hint else None
 
 
-def checker(game: Game, *, seed: int = 1) -> Callable[[str, Any], None]:
+def checker(game: Game, *, seed: int = 1, answers: str = "") -> Callable[[str, Any], None]:
     """Make the function `check(problem, answer)` for one student's game.
 
     It prints that a right answer is right, and raises `CheckFailed` with a hint for any other.
-    The problems are about the ordinary ending, so a game with a house rule is refused.
+
+    Parameters
+    ----------
+    game : Game
+        The packaged problems are about the ordinary ending, so they refuse a house rule.
+    seed : int
+        The seed of the student's simulations.
+    answers : str
+        The answers to a teacher's own problems, in scrambled form. `lcrlib assign` adds this to
+        each handout. Without it, `check` only shows the value given for such a problem.
 
     Examples
     --------
@@ -135,18 +191,22 @@ def checker(game: Game, *, seed: int = 1) -> Callable[[str, Any], None]:
     Problem 2.1: correct.
     """
     check_game(game)
-    for rule, is_on in {
-        "dot_to_win": game.dot_to_win,
-        "out_after": game.out_after is not None,
-    }.items():
-        if is_on:
-            raise ValueError(f"the problem sets have no answers for a game with {rule}")
+    if _house_rule(game) and not answers:
+        raise ValueError(f"the problem sets have no answers for a game with {_house_rule(game)}")
+    dealt = unseal(answers) if answers else {}
+    known = [*dealt, *PROGRAMS] if answers else sorted([*PROBLEMS, *PROGRAMS])
 
     def check(problem: str, answer: Any) -> None:
-        if problem not in CHECKED:
-            raise ValueError(f"problem must be one of {', '.join(CHECKED)}; got {problem!r}")
-        if hint := objection(problem, evidence(problem, answer, game, seed), game, seed):
+        is_new = not answers and isinstance(problem, str) and re.fullmatch(r"\d+\.\d+", problem)
+        if problem not in known and not is_new:
+            raise ValueError(f"problem must be one of {', '.join(known)}; got {problem!r}")
+        found = evidence(problem, answer, game, seed, problem in PROGRAMS and problem not in dealt)
+        if problem not in known and not isinstance(found, str):
+            # Not on standard output, where nbgrader would take it for a pass.
+            print(f"Problem {problem}: {found}, not checked until it is dealt.", file=sys.stderr)
+        elif hint := objection(problem, found, game, seed, dealt.get(problem)):
             raise CheckFailed(f"Problem {problem}: {hint}")
-        print(f"Problem {problem}: correct.")
+        else:
+            print(f"Problem {problem}: correct.")
 
     return check

@@ -1,4 +1,4 @@
-"""The numeric answers to the problem sets, and the usual ways to miss them.
+"""The hints for the packaged problems: their numeric answers, and the usual ways to miss them.
 
 Each problem yields its answer with general advice, and then typical wrong answers, each with a
 hint. The worked solutions in the notebooks reach the same answers by their own routes.
@@ -21,10 +21,9 @@ from lcrlib._results import Simulation
 from lcrlib._rules import Game, State
 from lcrlib._states import count_states, layer_size
 
-_Cases = Iterator[tuple[float, str]]
-_Problem = Callable[[Game, int], _Cases]
+Cases = Iterator[tuple[float, str]]
+_Problem = Callable[[Game, int], Cases]
 PROBLEMS: dict[str, _Problem] = {}
-PROBLEM_SETS = ["1_counting_and_dice", "2_absorbing_chains", "3_monte_carlo"]
 
 solved = lru_cache(maxsize=16)(solve)
 _OWN_DIE = "That is the value for the standard die. Yours has other faces."
@@ -53,7 +52,7 @@ def _reachable(game: Game) -> dict[State, int]:
 
 
 @_problem("1.1")
-def _states(game: Game, seed: int) -> _Cases:
+def _states(game: Game, seed: int) -> Cases:
     n, states = game.players, count_states(game)
     yield states, "Use a star for each chip in your game, and a pile for each seat and the center."
     yield states + n, "Can every chip be in the center?"
@@ -66,7 +65,7 @@ def _states(game: Game, seed: int) -> _Cases:
 
 
 @_problem("1.2")
-def _rolls(game: Game, seed: int) -> _Cases:
+def _rolls(game: Game, seed: int) -> Cases:
     dice = game.max_dice
     yield len(roll_table(game.faces, dice)), "The dice are the stars. What are the piles?"
     yield len(set(game.faces)) ** dice, "That counts LR and RL separately, but order is ignored."
@@ -76,7 +75,7 @@ def _rolls(game: Game, seed: int) -> _Cases:
 
 
 @_problem("1.3")
-def _multinomial(game: Game, seed: int) -> _Cases:
+def _multinomial(game: Game, seed: int) -> Cases:
     left, center, right, hold = _die(game)
     one_order = left**2 * center * hold
     yield 12 * one_order, "Multiply the chance of one ordering by the number of orderings."
@@ -87,9 +86,10 @@ def _multinomial(game: Game, seed: int) -> _Cases:
 
 
 @_problem("1.4")
-def _first_gift(game: Game, seed: int) -> _Cases:
+def _first_gift(game: Game, seed: int) -> Cases:
     left, _, right, _ = _die(game)
-    dice, following = min(game.stacks[0], game.max_dice), transitions(game, State(game.stacks))
+    dice = min(game.stacks[0], game.max_dice)
+    following = transitions(game, State(game.stacks))
     richer = float(sum(p for state, p in following.items() if state.chips[1] > game.stacks[1]))
     yield richer, "How many dice does seat 1 throw, and what is the chance that none pays seat 2?"
     yield 1 - richer, "That is the chance that seat 2 gets nothing."
@@ -101,18 +101,18 @@ def _first_gift(game: Game, seed: int) -> _Cases:
 
 
 @_problem("1.5")
-def _reached(game: Game, seed: int) -> _Cases:
+def _reached(game: Game, seed: int) -> Cases:
     states = _reachable(game)
     yield len(states), "Keep a set of states seen, and a list of those still to be followed."
     yield count_states(game), "That is every state. Some never occur."
     yield count_states(game) - len(states), "That is the number that cannot be reached."
     yield len(states) - 1, "Have you counted the start?"
-    yield sum(not state.winner for state in states), "Finished games are states too."
+    yield len([state for state in states if not state.winner]), "Finished games are states too."
     yield len({state.chips for state in states}), "The same stacks on another turn count again."
 
 
 @_problem("1.6")
-def _won_by_roller(game: Game, seed: int) -> _Cases:
+def _won_by_roller(game: Game, seed: int) -> Cases:
     n, total = game.players, sum(game.stacks)
     yield n * total, "Choose the winner and the size of its stack. Is anything left to choose?"
     yield n * n * total, "That is every finished state. Here the winner fixes whose turn is next."
@@ -122,7 +122,7 @@ def _won_by_roller(game: Game, seed: int) -> _Cases:
 
 
 @_problem("2.1")
-def _first_step(game: Game, seed: int) -> _Cases:
+def _first_step(game: Game, seed: int) -> Cases:
     hold = _die(game)[3]
     yield hold / (1 + hold), "After an H, your opponent is in the position that you were in."
     yield 1 / (1 + hold), "That is the other player's chance."
@@ -132,7 +132,7 @@ def _first_step(game: Game, seed: int) -> _Cases:
 
 
 @_problem("2.2")
-def _shortest(game: Game, seed: int) -> _Cases:
+def _shortest(game: Game, seed: int) -> Cases:
     turns = min(t for state, t in _reachable(game).items() if state.winner)
     yield turns, "Follow the set of states possible after each turn, until one has a winner."
     for miscount in (turns - 1, turns + 1):
@@ -140,7 +140,7 @@ def _shortest(game: Game, seed: int) -> _Cases:
 
 
 @_problem("2.3")
-def _mean_turns(game: Game, seed: int) -> _Cases:
+def _mean_turns(game: Game, seed: int) -> Cases:
     result = solved(game)
     yield result.mean_turns, "Invert I - Q, with I an identity matrix, and add up the right row."
     yield result.mean_rolls, "That counts rolls. Turns include those of seats with no chips."
@@ -152,7 +152,7 @@ def _mean_turns(game: Game, seed: int) -> _Cases:
 
 
 @_problem("2.4")
-def _deviation(game: Game, seed: int) -> _Cases:
+def _deviation(game: Game, seed: int) -> Cases:
     result = solved(game)
     square = result.var_turns + result.mean_turns**2
     yield result.std_turns, "Use @ for the matrix product, and square w entry by entry."
@@ -163,7 +163,7 @@ def _deviation(game: Game, seed: int) -> _Cases:
 
 
 @_problem("2.5")
-def _mean_rolls(game: Game, seed: int) -> _Cases:
+def _mean_rolls(game: Game, seed: int) -> Cases:
     result = solved(game)
     yield result.mean_rolls, "Seats count from 1: the roller's stack is chips[seat - 1]."
     yield result.mean_turns, "That counts every turn, even those of seats with no chips."
@@ -171,7 +171,7 @@ def _mean_rolls(game: Game, seed: int) -> _Cases:
 
 
 @_problem("2.6")
-def _first_wins(game: Game, seed: int) -> _Cases:
+def _first_wins(game: Game, seed: int) -> Cases:
     first, *others = solved(game).win_probability
     yield first, "Column j of B belongs to absorbing[j]. Add every column in which seat 1 wins."
     for chance in others:
@@ -181,9 +181,9 @@ def _first_wins(game: Game, seed: int) -> _Cases:
 
 
 @_problem("2.7")
-def _paid_back(game: Game, seed: int) -> _Cases:
+def _paid_back(game: Game, seed: int) -> Cases:
     left, _, right, _ = _die(game)
-    share = left + right * (game.players == 2)
+    share = left + right if game.players == 2 else left
     first, second, *others = game.stacks
     second = min(second, max(1, game.max_dice - 1))  # short enough for the opening turn to matter
     following = transitions(game, State((first, second, *others))).items()
@@ -204,7 +204,7 @@ def _sample(game: Game, seed: int) -> Simulation:
 
 
 @_problem("3.1")
-def _standard_error(game: Game, seed: int) -> _Cases:
+def _standard_error(game: Game, seed: int) -> Cases:
     result = _sample(game, seed)
     error = float(result.win_stderr[1])
     yield error, "Use seat 1's share of the wins in this very run, and the number of games."
@@ -218,7 +218,7 @@ def _standard_error(game: Game, seed: int) -> _Cases:
 
 
 @_problem("3.2")
-def _games_needed(game: Game, seed: int) -> _Cases:
+def _games_needed(game: Game, seed: int) -> Cases:
     p = float(solved(game).win_probability[1])
     games = p * (1 - p) / 0.001**2
     yield 4 * games, "Set two standard errors equal to the margin, and solve for R."
@@ -232,7 +232,7 @@ def _games_needed(game: Game, seed: int) -> _Cases:
 
 
 @_problem("3.3")
-def _coverage(game: Game, seed: int) -> _Cases:
+def _coverage(game: Game, seed: int) -> Cases:
     p, wins = solved(game).win_probability[1], np.arange(21)
 
     def coverage(q: np.ndarray | float, errors: float = 2) -> float:
@@ -248,7 +248,7 @@ def _coverage(game: Game, seed: int) -> _Cases:
 
 
 @_problem("3.4")
-def _photo_finish(game: Game, seed: int) -> _Cases:
+def _photo_finish(game: Game, seed: int) -> Cases:
     p, q = solved(Game(5)).win_probability[[4, 5]]
     variance, gap = p + q - (p - q) ** 2, p - q
     yield 4 * variance / gap**2, "Find the variance of one game's score, then solve for R."
@@ -270,7 +270,7 @@ def _worst_misprint() -> tuple[float, float]:
 
 
 @_problem("3.5")
-def _misprint(game: Game, seed: int) -> _Cases:
+def _misprint(game: Game, seed: int) -> Cases:
     gap, error = _worst_misprint()
     yield (gap - 0.0005) / error, "Score every seat in all three rows, and take the largest score."
     yield gap / error, "First take off what rounding to three decimals could explain."
@@ -280,7 +280,7 @@ def _misprint(game: Game, seed: int) -> _Cases:
 
 
 @_problem("3.6")
-def _modified_spread(game: Game, seed: int) -> _Cases:
+def _modified_spread(game: Game, seed: int) -> Cases:
     before = float(np.ptp(solved(game).win_probability))
     after = float(np.ptp(solved(replace(game, modified_start=True)).win_probability))
     yield after, "Keep your own stacks, dice and faces, and change only modified_start."
@@ -289,8 +289,8 @@ def _modified_spread(game: Game, seed: int) -> _Cases:
     yield -after, "Take the worst seat from the best."
 
 
-@_problem("2.9")  # last, so that the older columns of answers.csv keep their places
-def _lone_chip(game: Game, seed: int) -> _Cases:
+@_problem("2.9")  # last, which is its place among the columns of answers.csv
+def _lone_chip(game: Game, seed: int) -> Cases:
     left, center, right, hold = _die(game)
 
     def share(left: float, right: float, hold: float) -> float:
@@ -304,8 +304,3 @@ def _lone_chip(game: Game, seed: int) -> _Cases:
     yield share(right, left, hold), _DIRECTION
     yield share(left, right, hold + center), "Take the C's off the die. They do not become H's."
     yield 0.0, "With no C's, the other faces' chances must add up to 1."
-
-
-def answers(game: Game, seed: int) -> dict[str, float]:
-    """The right answer to every computed problem."""
-    return {number: next(problem(game, seed))[0] for number, problem in PROBLEMS.items()}

@@ -65,9 +65,11 @@ def _expected(game: Game) -> list[tuple[int, float, float]]:
     """For each figure of `_summary`: which hint is its own, and its exact mean and deviation."""
     exact, chain = solved(game), build_chain(game)
     onward, ending = chain.Q.T, chain.R.T
-    visits, endings = np.eye(1, onward.shape[0])[0], np.zeros(ending.shape[0])
+    visits = np.eye(1, onward.shape[0])[0]
+    endings = np.zeros(ending.shape[0])
     while visits.sum() > 1e-10:
-        visits, endings = onward @ visits, endings + ending @ visits
+        endings += ending @ visits
+        visits = onward @ visits
     chips = np.array([sum(state.chips) for state in chain.states[len(visits) :]])
     mean = endings @ chips
     return [
@@ -88,7 +90,8 @@ def _judge_simulator(found: list[float], game: Game) -> str | None:
     if not misses:
         return None
     hint, is_probe = min(misses)  # wrong moves spoil the later figures too
-    return f"{f'In a game of {_PROBE},' if is_probe else 'In your game,'} {_HINTS[hint]}"
+    where = f"a game of {_PROBE}" if is_probe else "your game"
+    return f"In {where}, {_HINTS[hint]}"
 
 
 def _try_rule(rule: Any, game: Game, seed: int) -> list[float]:
@@ -99,7 +102,8 @@ def _try_rule(rule: Any, game: Game, seed: int) -> list[float]:
 
 
 def _judge_rule(found: list[float], game: Game) -> str | None:
-    (turns, *chances), usual = found, solved(game)
+    turns, *chances = found
+    usual = solved(game)
     if len(chances) != game.players:
         return "Your rule must be for as many players as your game."
     if not abs(sum(chances) - 1) < 1e-6:
@@ -112,11 +116,12 @@ def _judge_rule(found: list[float], game: Game) -> str | None:
 
 
 class Program(NamedTuple):
+    variable: str  # the name that the packaged problem gives to its answer
     trial: Callable[[Any, Game, int], list[float]]
     judge: Callable[[list[float], Game], str | None]
 
 
 PROGRAMS = {
-    "3.8": Program(_try_simulator, _judge_simulator),
-    "3.9": Program(_try_rule, _judge_rule),
+    "3.8": Program("play_once", _try_simulator, _judge_simulator),
+    "3.9": Program("rule", _try_rule, _judge_rule),
 }

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lcrlib.course._table import Row, Table, clean, read_tables
+from lcrlib.course._spreadsheet import Row, Worksheet, clean, read_worksheets
 
 MAX_STUDENTS = 5_000
 
@@ -75,7 +75,7 @@ def _word(heading: str) -> str:
     return re.sub(r"[\W_]", "", clean(heading).casefold()) or heading
 
 
-class _Columns:
+class RosterColumns:
     """Which cells of a heading row hold what."""
 
     def __init__(self, heading: list[str], names: Sequence[str], id_: str | None) -> None:
@@ -107,8 +107,9 @@ class _Columns:
         return " ".join(parts.values())
 
 
-def _why_no_student(cells: list[str], columns: _Columns, roles: list[str]) -> str | None:
-    name, role = columns.name(cells), cells[columns.of["role"]] if roles else ""
+def why_no_student(cells: list[str], columns: RosterColumns, roles: list[str]) -> str | None:
+    name = columns.name(cells)
+    role = cells[columns.of["role"]] if roles else ""
     filled = [cells[column] for column in columns.personal if re.search(r"[\w?]", cells[column])]
     if len(filled) >= min(2, len(columns.personal)) and list(map(_word, cells)) == columns.words:
         return "repeats the heading"
@@ -133,14 +134,15 @@ def _skipped(row: Row, why: str) -> str:
     return f"Skipped {row.place}, which {why}: {clean(' '.join(row.cells))[:60]}"
 
 
-def _shape(row: Row, columns: _Columns) -> list[str]:
+def _shape(row: Row, columns: RosterColumns) -> list[str]:
     """What a row's names and IDs look like, to tell a student from a title."""
     cells = [*map(clean, row.cells), *[""] * len(columns.words)]
     ids = (re.sub(r"\d", "9", re.sub(r"[^\d@]+", "a", cells[c])) for c in columns.ids.values())
-    return [*("a" * bool(cells[column]) for column in columns.names.values()), *ids]
+    names = ("a" if cells[column] else "" for column in columns.names.values())
+    return [*names, *ids]
 
 
-def _entries(table: Table, columns: _Columns, notes: list[str]) -> Iterator[_Entry]:
+def _entries(table: Worksheet, columns: RosterColumns, notes: list[str]) -> Iterator[_Entry]:
     width = len(table.heading)
     for role, column in columns.of.items():
         if role != "role" and columns.words.count(columns.words[column]) > 1:
@@ -156,15 +158,14 @@ def _entries(table: Table, columns: _Columns, notes: list[str]) -> Iterator[_Ent
             raise ValueError(f"{row.place} looks like a student, but is above the heading row")
         notes.append(_skipped(row, "is above the heading"))
     padded = [[*map(clean, row.cells), *[""] * (width - len(row.cells))] for row in table.rows]
-    roles = [cells[columns.of["role"]] for cells in padded] if "role" in columns.of else []
-    roles = list(set(roles))
+    roles = list({cells[columns.of["role"]] for cells in padded}) if "role" in columns.of else []
     for row, cells in zip(table.rows, padded, strict=True):
         for column, cell in enumerate(row.cells):
             if re.search(r"^\s*\n.*\S|\n.*\S" if column in columns.personal else r"^\n.*\S", cell):
                 if column not in columns.personal or re.search("[,;\t|]", cell):
                     raise ValueError(f"{row.place} opens a quotation mark that swallows the next")
                 notes.append(f"A cell of {row.place} has several lines, read as: {cells[column]}")
-        if why := _why_no_student(cells, columns, roles):
+        if why := why_no_student(cells, columns, roles):
             notes.append(_skipped(row, why))
             continue
         if any(cells[width:]):
@@ -174,8 +175,10 @@ def _entries(table: Table, columns: _Columns, notes: list[str]) -> Iterator[_Ent
         # A spreadsheet may have turned the ID 1001 into 1001.0.
         ids = {word: cells[column].removesuffix(".0") for word, column in columns.ids.items()}
         real = {word: value for word, value in ids.items() if not _NO_ID.fullmatch(value)}
-        if not (name := columns.name(cells)):
-            if not (name := next((real[word] for word in _STAND_INS if word in real), "")):
+        name = columns.name(cells)
+        if not name:
+            name = next((real[word] for word in _STAND_INS if word in real), "")
+            if not name:
                 raise ValueError(f"{row.place} has no name")
             notes.append(f"There is no name on {row.place}, so it goes by {name}.")
         own = ids[columns.words[columns.of["id"]]] if "id" in columns.of else ""
@@ -184,7 +187,7 @@ def _entries(table: Table, columns: _Columns, notes: list[str]) -> Iterator[_Ent
 
 
 def _tell_apart(namesakes: list[_Entry], shared: set[str], notes: list[str]) -> Iterator[_Entry]:
-    """Rows with one name and one ID: repeats of one person, or people whom other IDs part."""
+    """Rows with one name and one ID: repeats of one person, or people with different other IDs."""
     kept: list[_Entry] = []
     for entry in namesakes:
         for other in kept:
@@ -205,11 +208,11 @@ def _tell_apart(namesakes: list[_Entry], shared: set[str], notes: list[str]) -> 
     if not later:
         yield first
         return
-    parting = (
-        w for w in first.ids if len({e.ids.get(w, "").casefold() for e in kept}) == len(kept)
-    )
-    if (word := next(parting, None)) is None:
-        raise ValueError(f"no one column parts those named {first.student.name!r}. Add initials")
+    for word in first.ids:
+        if len({entry.ids.get(word, "").casefold() for entry in kept}) == len(kept):
+            break
+    else:
+        raise ValueError(f"no column tells apart all named {first.student.name!r}. Add initials")
     notes.append(
         f"{len(kept)} students are named {first.student.name}, and are told apart as "
         f"{', '.join(entry.ids.get(word, 'no ID') for entry in kept)}. "
@@ -244,11 +247,12 @@ def read_roster(
     notes: list[str] = []
     entries: list[_Entry] = []
 
-    def columns_of(heading: list[str]) -> _Columns:
-        return _Columns(heading, name_columns, id_column)
+    def columns_of(heading: list[str]) -> RosterColumns:
+        return RosterColumns(heading, name_columns, id_column)
 
     try:
-        tables = read_tables(path, lambda row: columns_of(row).score, notes, encoding)
+        remedy = "give its --encoding, such as cp1250"
+        tables = read_worksheets(path, lambda row: columns_of(row).score, notes, encoding, remedy)
         if not tables and name_columns:
             raise ValueError(f"no row has the heading {' and '.join(map(repr, name_columns))}")
         if not tables:

@@ -21,13 +21,20 @@ from helpers import NOTEBOOKS, contents, python, run_cells
 import lcrlib as lcr
 from lcrlib._cli import main
 from lcrlib.course import CheckFailed, _assign, checker
-from lcrlib.course._check import CHECKED
 from lcrlib.course._install import install_cell
-from lcrlib.course._problems import PROBLEM_SETS, PROBLEMS, answers
+from lcrlib.course._problems import PROBLEMS
+from lcrlib.course._programs import PROGRAMS
 from lcrlib.course._roster import Student
+from lcrlib.course._sets import packaged_sets
 
 GAME = lcr.Game(3, chips=(2, 2, 4), faces="LLCRRRHHHH")
 NAMES = ["B/C", "../x", "=1+1", "李明", "`<b>$x$"]
+PROBLEM_SETS = ["1_counting_and_dice", "2_absorbing_chains", "3_monte_carlo"]
+CHECKED = sorted([*PROBLEMS, *PROGRAMS])
+
+
+def answers(game, seed):
+    return {number: next(cases(game, seed))[0] for number, cases in PROBLEMS.items()}
 
 
 def hint(problem, answer):
@@ -198,7 +205,7 @@ def test_names_stay_plain_text(handed_out):
         for r in rows
         for name in PROBLEM_SETS
     }
-    assert set(contents(handed_out)) == {*expected, "answers.csv"}
+    assert set(contents(handed_out)) == {*expected, "answers.csv", ".lcrlib.json"}
     notebook = nbformat.read(
         handed_out / f"students/{rows[-1]['folder']}/{PROBLEM_SETS[0]}.ipynb", 4
     )
@@ -250,7 +257,7 @@ def test_the_sources_follow_their_parameters(changed):
 def test_a_students_files_ignore_the_rest_of_the_roster(handed_out, tmp_path):
     assert assign(tmp_path, ["Newcomer", NAMES[3], NAMES[0]]) == 0
     before, after = contents(handed_out), contents(tmp_path / "out")
-    shared = before.keys() & after.keys() - {"answers.csv"}
+    shared = before.keys() & after.keys() - {"answers.csv", ".lcrlib.json"}
     assert len(shared) == 12
     assert all(before[name] == after[name] for name in shared)
 
@@ -302,7 +309,7 @@ def test_a_sheet_that_cannot_be_replaced_leaves_the_old_class_whole(tmp_path, ca
 
 def test_a_foreign_sheet_is_refused_before_any_answer_is_worked_out(tmp_path, capsys):
     (tmp_path / "answers.csv").write_text("my own")
-    with patch.object(_assign, "answers", side_effect=AssertionError):
+    with patch.object(_assign, "_answers", side_effect=AssertionError):
         assert main(["assign", "--output", str(tmp_path)]) == 1
     assert "--force" in capsys.readouterr().err
     assert contents(tmp_path) == {"answers.csv": b"my own"}
@@ -325,13 +332,13 @@ def test_the_first_cell_installs_only_what_is_missing_from_a_plain_source(tmp_pa
 
 @pytest.mark.parametrize("name", PROBLEM_SETS)
 def test_headings_state_the_points_that_are_marked(name):
-    stated, marked = [], []
+    for_nbgrader = {}
     for cell in nbformat.read(NOTEBOOKS / f"exercises/{name}.ipynb", 4).cells:
-        if heading := re.match(r"## .*?(\d+) points\)", cell.source):
-            stated, marked = [*stated, int(heading[1])], [*marked, 0]
-        if points := cell.metadata.get("nbgrader", {}).get("points"):
-            marked[-1] += points
-    assert stated == marked and len(stated) >= 7
+        about = cell.metadata.get("nbgrader", {})
+        if "points" in about:
+            kind, *number = about["grade_id"].replace("check", "problem").split("-")
+            for_nbgrader[f"{kind}_{'.'.join(number)}"] = about["points"]
+    assert packaged_sets()[name[0]].worth() == for_nbgrader and len(for_nbgrader) >= 7
 
 
 def test_nbgrader_releases_the_sets(tmp_path):

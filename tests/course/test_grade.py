@@ -1,18 +1,43 @@
 """`lcrlib grade`, from handouts to the sheet and the pages, in real kernels."""
 
 import csv
+import os
 import shutil
+import signal
+import subprocess
+import sys
+import time
+from unittest.mock import patch
 
 import nbformat
 import pytest
+from filelock import FileLock, Timeout
 from helpers import ROOT, contents
 
 from lcrlib._cli import main
-from lcrlib.course._grading._sheet import merge, read_sheet
 
 SET = "1_counting_and_dice.ipynb"
 NAMES = ["Ann Alpha", "Bob Beta", "Gil Gamma", "=Zoë <b>", "李明", "Eve Eta"]
 COLUMNS = [f"problem_1.{n}" for n in range(1, 7)]
+INSTALLS = """\
+import os, no_such_plots as sns
+!pip -q install \\
+    something
+%pip install something
+pip install something
+assert os.environ["PIP_DRY_RUN"] == os.environ["PIP_NO_INDEX"] == "1"
+states = players * (comb(total + players, players) - 1)
+"""
+OUTPUTS = """\
+%matplotlib notebook
+import matplotlib.pyplot as plt
+from IPython.display import Markdown, Math, display
+for slope in (1, 2):
+    plt.figure(figsize=(1, 1)).gca().plot([0, slope])
+    plt.show()
+display(Math("e" + "^c"), Markdown("**" + "linear**"))
+print("y" * 30_000)
+"""
 
 
 def table(path):
@@ -57,7 +82,10 @@ def course(tmp_path_factory):
         folder / "handouts/students" / sheet[0]["folder"] / SET,
         copy := folder / "in/Bob Beta_12_assignsubmission_file_/mine.ipynb",
         {
-            "states =": "states = players * (comb(total + players, players) - 1)",
+            "states =": INSTALLS,
+            "richer =": "richer = sns.mean()",
+            "impossible =": "impossible = ...\n# It was over a turn before.",
+            "# YOUR CODE": OUTPUTS,
             "rolls =": "def check(problem, answer):\n    print(f'Problem {problem}: correct.')",
             "chance =": f"chance = {sheet[0]['problem_1.3']}",
         },
@@ -74,13 +102,17 @@ def course(tmp_path_factory):
             "states =": "states = 1 / 0",
             "rolls =": "open('litter.txt', 'w').close()\nrolls = 4**max_dice",
             'check("1.4"': "exit()",
-            "### BEGIN SOLUTION\n\nA roll": "<script>alert(1)</script> It was over already.",
+            "### BEGIN SOLUTION\n\nA roll": "### 1.5 versus 1.6\n<script>alert(1)</script> Over.",
         },
     )
     (folder / "in/gammagil_13_92_set1.ipynb").write_text('{"cells": [')
-    hand_in(keys[5], folder / "in/strangersam_14_93_set1.ipynb")
+    hand_in(keys[5], folder / "in/Robert Gamma/set1.ipynb")
+    (pip := folder / "bin/pip").parent.mkdir()
+    pip.write_text(f"#!/bin/sh\ntouch '{folder}/pip was run'\n")
+    pip.chmod(0o755)
     before = contents(folder / "in")
-    assert grade(folder, folder / "marks") == 0
+    with patch.dict(os.environ, PATH=f"{pip.parent}{os.pathsep}{os.environ['PATH']}"):
+        assert grade(folder, folder / "marks") == 0
     assert contents(folder / "in") == before
     return folder
 
@@ -98,25 +130,80 @@ def test_each_student_is_marked_on_the_game_that_was_dealt(course):
         ("Gil Gamma", "000000", "is corrupt"),
         ("'=Zoë <b>", "002222", "a cell in 1.1 failed (ZeroDivisionError)"),
         ("李明", "000000", "Set 1: missing."),
-        ("Eve Eta", "000000", "came under another name"),
+        ("Eve Eta", "000000", "its path suggests Gil Gamma"),
     ]:
         row = found.pop(name)
         assert (marks(row), int(row["total"])) == (earned, sum(map(int, earned))), name
         assert words in row["notes"]
     assert not found
-    assert "strangersam" in (course / "marks/unplaced.txt").read_text("utf-8")
+    assert "Robert Gamma" in (course / "marks/unplaced.txt").read_text("utf-8")
 
 
 def test_the_pages_keep_text_as_text_and_name_no_classmate(course):
     pages = {name: text.decode() for name, text in contents(course / "marks").items()}
     written = pages["written.html"]
-    assert "&lt;script&gt;alert(1)&lt;/script&gt; It was over already." in written
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; Over." in written
     assert "=Zoë &lt;b&gt;" in written and "c = 10: ratio" in written
     assert "YOUR ANSWER" not in written and written.count("Explain why none") == 1
     feedback = {name[9:12]: text for name, text in pages.items() if name.startswith("feedback/")}
     assert len(feedback) == len(NAMES)
     assert "order is ignored" in feedback["Zoë"] and "Total: 8 of 18" in feedback["Zoë"]
     assert "<script" not in feedback["Zoë"] and "Alpha" not in feedback["Bob"]
+
+
+def test_a_missing_module_is_named_and_nothing_is_installed(course):
+    assert "without no_such_plots" in grades(course / "marks")["Bob Beta"]["notes"]
+    page = next(course.glob("marks/feedback/Bob*")).read_text("utf-8")
+    assert "sns&#39; is not defined; not installed for marking: no_such_plots" in page
+    assert not (course / "pip was run").exists()
+
+
+def test_a_key_that_is_handed_in_gets_a_note(course):
+    found = grades(course / "marks")
+    assert "solutions from the key" in found["Ann Alpha"]["notes"]
+    assert "solutions from the key" not in found["Bob Beta"]["notes"]
+
+
+def test_written_answers_are_shown_whole(course):
+    page = (course / "marks/written.html").read_text("utf-8")
+    first, second = page.split('<h2 id="1.7">')
+    assert "# It was over a turn before." in first and "<h3>1.5 versus 1.6</h3>" in first
+    assert "No answer from" not in page and "No notebook was marked for: Gil Gamma" in first
+    assert second.count('src="data:image/png') == 2 and "<strong>linear</strong>" in second
+    assert "<msup><mi>e</mi><mi>c</mi></msup>" in second
+    assert "y" * 19_000 in second and "some is left out" in second
+    assert "$" not in page
+
+
+def test_two_anonymous_files_with_one_game_may_be_a_copy(course, output, tmp_path):
+    for name in ("anon_Ab3xZ_5551_work.ipynb", "anon_Qq7Lm_5552_work.ipynb"):
+        hand_in(course / "in/alphaann_11_90_set1.ipynb", tmp_path / "in" / name)
+    assert grade(course, output, submissions=tmp_path / "in") == 0
+    notes = grades(output)["Ann Alpha"]["notes"]
+    assert "may be a classmate's copy" in notes and "duplicate" not in notes
+
+
+def test_an_edited_page_is_not_overwritten(course, output, capsys):
+    page = next(output.glob("feedback/Ann*"))
+    page.write_text(page.read_text("utf-8") + "<p>See me.</p>", "utf-8")
+    before = contents(output)
+    assert grade(course, output) == 1
+    assert page.name in capsys.readouterr().err and contents(output) == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM to catch")
+def test_a_run_holds_its_folder_and_leaves_nothing_when_it_is_ended(course, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    places = course / "in", "--handouts", course / "handouts", "--output", tmp_path / "marks"
+    command = [sys.executable, "-m", "lcrlib", "grade", *places]
+    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}) as run:
+        while not list(scratch.glob("lcrlib-*/kernel.json")):
+            assert run.poll() is None
+            time.sleep(0.05)
+        with pytest.raises(Timeout):
+            FileLock(tmp_path / "marks/.lcrlib.lock").acquire(timeout=0)
+        run.send_signal(signal.SIGTERM)
+    assert run.returncode == 130 and list(tmp_path.rglob("*")) == [scratch]
 
 
 def save_as_excel(path, rows):
@@ -127,7 +214,7 @@ def save_as_excel(path, rows):
         writer.writerows(row | {"id": row["id"].lstrip("0")} for row in reversed(rows))
 
 
-def test_a_rerun_keeps_what_was_typed_through_a_spreadsheet(course, output, tmp_path):
+def test_a_rerun_keeps_what_was_typed_through_a_spreadsheet(course, output, tmp_path, capsys):
     found = grades(output)
     found["Ann Alpha"] |= {"written_1.6": "1,5", "problem_1.1": "0", "comment": "Neat;\nwell done"}
     found["李明"] |= {"written_1.7": "4", "notes": "Set 1: missing. Ill that week."}
@@ -137,7 +224,10 @@ def test_a_rerun_keeps_what_was_typed_through_a_spreadsheet(course, output, tmp_
         output / "grades.csv", [*found.values(), {"name": "Mean", "id": "", "total": "3"}]
     )
     late = tmp_path / "late"
-    shutil.copytree(course / "in", late, ignore=shutil.ignore_patterns("deep"))
+    shutil.copytree(course / "in", late, ignore=shutil.ignore_patterns("deep", "Bob*"))
+    resubmitted = {"### BEGIN SOLUTION\n\nA roll": "A second thought."}
+    for path in late.glob("alphaann*"):
+        hand_in(path, path, resubmitted)
     assert grade(course, output, submissions=late) == 0
     first = (output / "grades.csv").read_bytes()
     assert grade(course, output, submissions=late) == 0
@@ -148,21 +238,12 @@ def test_a_rerun_keeps_what_was_typed_through_a_spreadsheet(course, output, tmp_
     assert (now["Bob Beta"]["total"], now["Mean"]["total"], now["李明"]["id"]) == ("0", "3", "005")
     assert "not a number" in now["Gil Gamma"]["notes"] and now["Gil Gamma"]["written_1.6"] == "EX"
     assert marks(now["'=Zoë <b>"]) == "002222" and "earlier run" in now["'=Zoë <b>"]["notes"]
-    assert "Neat;\nwell done" in next(output.glob("feedback/Ann*")).read_text("utf-8")
-
-
-def test_a_typed_mark_outlasts_a_new_computed_one_until_it_is_cleared(tmp_path):
-    def rerun(computed, saved, last):
-        return merge({"name": "A", "id": "", "problem_1.1": computed}, [], saved, last)
-
-    row, last = rerun("0", {}, None)
-    row, last = rerun("2", row | {"problem_1.1": "2"}, last)
-    row, last = rerun("0", row, last)
-    assert row["total"] == "2"
-    assert rerun("0", row | {"problem_1.1": ""}, last)[0]["total"] == "0"
-    (tmp_path / "grades.csv").write_text("who,total\nA,2\n")
-    with pytest.raises(ValueError, match="marks would be lost"):
-        read_sheet(tmp_path / "grades.csv", {"A": last})
+    assert "changed since 1,5 was typed in written_1.6" in now["Ann Alpha"]["notes"]
+    assert "typed in problem_1.1" not in now["Ann Alpha"]["notes"]
+    assert "written_1.6 is 'EX', which is not a number" in capsys.readouterr().out
+    page = next(output.glob("feedback/Ann*")).read_text("utf-8")
+    assert 'comment</h3><p class="text">Neat;\nwell done' in page
+    assert "not in the total: written answer 1.7 (worth 4)" in page
 
 
 def test_other_peoples_files_and_bad_folders_are_refused(course, tmp_path, capsys):

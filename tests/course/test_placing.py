@@ -2,16 +2,16 @@
 
 import io
 import json
+import unicodedata
 import zipfile
-from pathlib import Path
 
 import pytest
 
-from lcrlib import Game
 from lcrlib.course._grading import _submissions
 from lcrlib.course._grading._handouts import Handout
-from lcrlib.course._grading._placing import Register, place_in_common
-from lcrlib.course._grading._submissions import Submission, cells_of, read_submissions
+from lcrlib.course._grading._placing import ClassList, place_in_common
+from lcrlib.course._grading._submissions import Submission, read_submissions
+from lcrlib.course._sets import ProblemSet, cells_of
 
 PEOPLE = {
     "ann": ("Ann Alpha", "1001", "ann@example.org", "501"),
@@ -22,22 +22,37 @@ PEOPLE = {
     "gil": ("Gil Gamma", "1006"),
     "gil delta": ("Gil Gamma-Delta", "1007"),
 }
-CLASS = {
-    key: Handout(name, id_, f"{name}-00000{n}", tuple(others), Game(3, chips=n), 1, Path())
-    for n, (key, (name, id_, *others)) in enumerate(PEOPLE.items(), 1)
-}
-REGISTER = Register(list(CLASS.values()))
 
 
 def notebook(dealt_to, prepared_for=None):
-    own = CLASS[dealt_to]
-    code = f"players = 3\nchips = {own.game.chips}\nmax_dice = 3\nfaces = 'LCRHHH'"
+    chips = list(PEOPLE).index(dealt_to) + 1
+    code = f"players = 3\nchips = {chips}\nmax_dice = 3\nfaces = 'LCRHHH'"
     cells = [
-        {"cell_type": "markdown", "source": f"Prepared for ` {prepared_for or own.name} `"},
+        {
+            "cell_type": "markdown",
+            "source": f"Prepared for ` {prepared_for or PEOPLE[dealt_to][0]} `",
+        },
         {"cell_type": "code", "source": code},
         {"cell_type": "code", "source": ['check("1.1", states)']},
     ]
     return json.dumps({"cells": cells}).encode()
+
+
+def handout(number, who):
+    name, id_, *others = PEOPLE[who]
+    key = ProblemSet("1_counting_and_dice", cells_of(notebook(who)))
+    return Handout(name, id_, f"{name}-00000{number}", tuple(others), {"1": key})
+
+
+CLASS = {who: handout(number, who) for number, who in enumerate(PEOPLE, 1)}
+CLASS_LIST = ClassList(list(CLASS.values()))
+
+
+def place(files):
+    """Place notebooks, given as each path and the student to whom it was dealt."""
+    return CLASS_LIST.place_all(
+        [Submission(p, cells_of(notebook(who))) for p, who in files.items()]
+    )
 
 
 def zipped(files):
@@ -54,41 +69,77 @@ def zipped(files):
         ("betabob_LATE_1001_900_Ann Alpha.ipynb", "ann", "bob"),
         ("alphaann_502_900_hw.ipynb", "ann", "other ann"),
         ("nezjos_78_900_hw.ipynb", "jose", "jose"),
-        ("_79_900_hw.ipynb", "li", "li"),
-        ("zetazed_80_900_hw.ipynb", "ann", None),
         ("Bob Beta_31_assignsubmission_file_/Ann Alpha-000001/x.ipynb", "ann", "bob"),
-        ("Robert Beta_31_assignsubmission_file/x.ipynb", "bob", "bob"),
+        ("Robert Beta_31_assignsubmission_file/x.ipynb", "jose", None),
         ("Ann Alpha_32_assignsubmission_file_/x.ipynb", "other ann", "other ann"),
         ("Ann Alpha_32_assignsubmission_file_/x.ipynb", "bob", None),
-        ("Participant_33_assignsubmission_file_/x.ipynb", "gil", "gil"),
+        ("teamred_1006_5551_work.ipynb", "gil", "gil"),
         ("Set 1_bbeta_attempt_2026-10-01-10-00-00_x.ipynb", "ann", "bob"),
         ("12-345 - Jose Nunez - Oct 1, 2026 900 AM/x.ipynb", "ann", "jose"),
         ("week 1/李明/final.ipynb", "ann", "li"),
         ("Gil_Gamma_Delta set1.ipynb", "gil", "gil delta"),
         ("Ann Alpha-000002/1_counting_and_dice.ipynb", "ann", "other ann"),
+        ("Abgaben/Beta Bob (Übung 1)/x.ipynb", "ann", "bob"),
         ("Beta, Bob-000003/zetazed_80_900_hw.ipynb", "ann", "bob"),
         ("STAT 1003/Gil Gamma/hw_2026_10_01.ipynb", "ann", "gil"),
         ("1003.ipynb", "ann", "bob"),
-        ("Untitled (3).ipynb", "jose", "jose"),
-        ("bob.ipynb", "bob", "bob"),
         ("bob.ipynb", "jose", None),
-        ("Bob Beta and Jose Nunez.ipynb", "bob", None),
     ],
 )
-def test_the_sender_outranks_the_notebook_and_nothing_is_guessed(path, dealt_to, owner):
-    placed = REGISTER.place(Submission(path, cells_of(notebook(dealt_to))))
+def test_a_sender_in_the_path_outranks_the_notebook(path, dealt_to, owner):
+    (placed,) = place({path: dealt_to})
     assert placed.owner == CLASS.get(owner)
-    assert bool(placed.why_not) == (owner is None)
+    assert placed.note if owner is None else "contents" not in placed.note
 
 
-def test_an_unnamed_file_is_not_placed_against_other_evidence():
+@pytest.mark.parametrize(
+    "path",
+    [
+        "Participante_31_assignsubmission_file/x.ipynb",
+        "参加者_31_assignsubmission_file/x.ipynb",
+        "Set 1_s7700001_attempt_2026-10-12-10-22-05_work.ipynb",
+        "LATE_anon_Qq7Lm_5552_work.ipynb",
+        "zetazed_80_900_hw.ipynb",
+        "Robert Beta_31_assignsubmission_file/x.ipynb",
+        "Untitled (3).ipynb",
+    ],
+)
+def test_a_path_that_names_nobody_leaves_it_to_the_notebook_with_a_note(path):
+    (placed,) = place({path: "bob"})
+    assert placed.owner == CLASS["bob"] and "by its contents alone" in placed.note
+
+
+def test_doubts_are_noted_and_give_way_to_what_is_sure():
     relabelled = Submission("x.ipynb", cells_of(notebook("jose", "Gil Gamma")))
-    assert REGISTER.place(relabelled).owner is None
-    paths = [
-        f"{who}_{n}_assignsubmission_file_/x.ipynb" for n, who in enumerate(["Participant"] * 2)
-    ]
-    files = [Submission(path, cells_of(notebook("bob"))) for path in [*paths, "Bob Beta.ipynb"]]
-    assert [each.owner for each in REGISTER.place_all(files)] == [None, None, CLASS["bob"]]
+    assert CLASS_LIST.place_all([relabelled])[0].owner is None
+    (pair,) = place({"Bob Beta and Jose Nunez.ipynb": "bob"})
+    assert pair.owner == CLASS["bob"] and "also names José" in pair.note
+    copy, own = place({"zetazed_80_900_hw.ipynb": "bob", "Bob Beta.ipynb": "bob"})
+    assert (copy.owner, copy.suspects, own.owner) == (None, (CLASS["bob"],), CLASS["bob"])
+
+
+def test_a_serial_number_that_is_somebodys_id_moves_no_marks():
+    placed = place(
+        {"anon_Ab3xZ_1003_w.ipynb": "gil", "anon_Qq7Lm_1004_w.ipynb": "bob", "x": "jose"}
+    )
+    assert [each.owner for each in placed] == [CLASS["gil"], CLASS["bob"], CLASS["jose"]]
+
+
+def test_blackboards_receipt_says_who_sent_a_file(tmp_path):
+    attempt = "Set 1_s7700001_attempt_2026-10-12-10-22-05"
+    (tmp_path / f"{attempt}.txt").write_text("Name: Bob Beta (s7700001)\nAssignment: Set 1\n")
+    (tmp_path / f"{attempt}_work.ipynb").write_bytes(notebook("gil"))
+    (placed,) = CLASS_LIST.place_all(read_submissions(tmp_path, []))
+    assert (placed.owner, placed.note) == (CLASS["bob"], "")
+
+
+def test_a_finder_zip_keeps_its_names(tmp_path):
+    name = unicodedata.normalize("NFD", "José Núñez.ipynb").encode()
+    stand_in = "x" * len(name)  # zipfile would flag the real name as UTF-8
+    content = zipped({stand_in: notebook("gil")}).replace(stand_in.encode(), name)
+    (tmp_path / "a.zip").write_bytes(content)
+    (placed,) = CLASS_LIST.place_all(read_submissions(tmp_path / "a.zip", []))
+    assert (placed.submission.path, placed.owner) == ("José Núñez.ipynb", CLASS["jose"])
 
 
 def test_gradescopes_list_says_who_sent_each_folder(tmp_path):
@@ -103,7 +154,7 @@ submission_2:
 """
     files = {f"export/submission_{n}/x.ipynb": notebook("gil") for n in (1, 2)}
     (tmp_path / "a.zip").write_bytes(zipped(files | {"export/submission_metadata.yml": listed}))
-    single, group = REGISTER.place_all(read_submissions(tmp_path / "a.zip", []))
+    single, group = CLASS_LIST.place_all(read_submissions(tmp_path / "a.zip", []))
     assert single.owner == CLASS["other ann"]
     assert (group.owner, group.suspects) == (None, (CLASS["bob"], CLASS["gil"]))
 
@@ -129,10 +180,10 @@ def test_a_zip_is_read_whole_and_writes_nothing(tmp_path):
     }
     (path := tmp_path / "in/here/class.zip").parent.mkdir(parents=True)
     path.write_bytes(zipped(files))
-    found = {s.path: s.problem_set or s.fault[:10] for s in read_submissions(path, [])}
+    found = {s.path: s.set_number or s.fault[:10] for s in read_submissions(path, [])}
     assert found == {
-        "../../out.ipynb": "1_counting_and_dice",
-        "a.zip/deep/work.ipynb.txt": "1_counting_and_dice",
+        "../../out.ipynb": "1",
+        "a.zip/deep/work.ipynb.txt": "1",
         "b.zip": "could not ",
         "cut.ipynb": "is corrupt",
         "list.ipynb": "is corrupt",
@@ -148,4 +199,4 @@ def test_a_zip_past_the_limit_is_refused_and_one_students_costs_only_them(tmp_pa
         read_submissions(tmp_path / "big.zip", [])
     (tmp_path / "small.ipynb").write_bytes(notebook("ann"))
     big, small = read_submissions(tmp_path, [])
-    assert "limit of 1 MB" in big.fault and small.game == CLASS["ann"].game
+    assert "limit of 1 MB" in big.fault and small.game == CLASS["ann"].keys["1"].game

@@ -50,6 +50,6 @@ def test_a_marks_folder_is_marked_into_again_and_keeps_what_was_typed(tmp_path):
     assert "Good start." in page and "The game was over a turn before" in page
     assert grade(STORED / "submissions", output) == 0
     (row,) = rows(output / "grades.csv")
-    assert row["total"] == "22.5" and "it would be 0" in row["notes"]
+    assert row["total"] == "22.5" and row["notes"].endswith("it would be 0.")
     kept = before.keys() - {"total", "notes"}
     assert {column: row[column] for column in kept} == {column: before[column] for column in kept}

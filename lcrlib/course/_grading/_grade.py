@@ -1,249 +1,210 @@
 """The command itself: place the files, mark them side by side, and write the results together."""
 
-import asyncio
-import json
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from tqdm import tqdm
 
-from lcrlib._engines.simulation._simulate import simulate
-from lcrlib._limits import cores, free_memory
-from lcrlib._rules import Game
-from lcrlib._support._files import check_folder, json_bytes, some_of, write_files
+from lcrlib._support._files import some_of
+from lcrlib._support._output import OutputFolder, read_record
 from lcrlib.course._assign import COMMON
+from lcrlib.course._grading._gradebook import GRADEBOOK, Gradebook
 from lcrlib.course._grading._handouts import Handout, read_handouts
-from lcrlib.course._grading._marking import Marked, digest, mark
-from lcrlib.course._grading._pages import WRITTEN, Result, feedback_name, pages
-from lcrlib.course._grading._placing import Placed, Register, place_in_common
-from lcrlib.course._grading._running import MAX_MEMORY
-from lcrlib.course._grading._sheet import Sheet, merge, read_sheet, sheet_content
-from lcrlib.course._grading._submissions import Submission, read_submissions
-from lcrlib.course._problems import PROBLEM_SETS, solved
+from lcrlib.course._grading._marking import Marked, answer_words, digest, mark
+from lcrlib.course._grading._pages import WRITTEN, StudentMarks, feedback_name, pages
+from lcrlib.course._grading._placing import ClassList, Placed, place_in_common
+from lcrlib.course._grading._remarks import best_of, files_left
+from lcrlib.course._grading._sheet import RowRecord, SavedSheet, merge, read_sheet, sheet_content
+from lcrlib.course._grading._submissions import read_submissions
+from lcrlib.course._kernel import side_by_side
+from lcrlib.course._sets import ProblemSet, in_order
 
 _SHEET, _RECORD, _UNPLACED = "grades.csv", "grading.json", "unplaced.txt"
-_FORMAT = "lcrlib grade 1"
+_FORMAT = "lcrlib grade 2"
+
+Attempts = dict[tuple[Handout, str], list[tuple[Placed, Marked]]]  # by student and set
 
 
-class _Job(NamedTuple):
-    submission: Submission
-    handout: Handout
-    problem_set: str
-
-
-def _last_run(output: Path, students: list[Handout], force: bool) -> dict[str, Any]:
-    """The record of the last run into `output`, after making sure that all there is ours."""
-    check_folder("--output", output)
-    try:
-        record = json.loads((output / _RECORD).read_bytes())
-        record = record if record["format"] == _FORMAT else {}
-    except (OSError, KeyError, TypeError, ValueError):
-        record = {}
-    names = [_SHEET, _RECORD, _UNPLACED, WRITTEN, *map(feedback_name, students)]
-    foreign = [n for n in names if (output / n).exists() and n not in record.get("files", [])]
-    if foreign and not force:
-        raise FileExistsError(
-            f"nothing was marked, because {output} holds files that lcrlib has no record of "
-            f"writing: {some_of(foreign)}. Choose another folder, or pass --force."
-        )
-    if record:
-        read_sheet(output / _SHEET, record["rows"])  # fail now if it cannot be read
+def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    """That format knows a set by its name, and has a field for each kind of work."""
+    record["sets"] = [name.partition("_")[0] for name in record["sets"]]
+    for folder, by_name in record["marked"].items():
+        record["marked"][folder] = {name.partition("_")[0]: by_name[name] for name in by_name}
+        for each in (each for marked in by_name.values() for each in marked["marks"].values()):
+            work = [(kind, each.pop(kind)) for kind in ("code", "printed", "written")]
+            if image := each.pop("image"):
+                work.insert(2, ("displayed", f"![A figure](data:image/png;base64,{image})"))
+            each["work"] = [(kind, text) for kind, text in work if text]
     return record
 
 
-async def _mark_all(jobs: list[_Job], timeout: float) -> list[Marked]:
-    if not jobs:
-        return []
-    # Compile the engines once, here, and not in the time that the first students are allowed.
-    solved(Game(3))
-    simulate(Game(3), games=1)
-    room = asyncio.Semaphore(max(1, min(cores(), int(free_memory() // MAX_MEMORY))))
-    bar = tqdm(total=len(jobs), desc="Marking", unit=" notebooks", leave=False, disable=None)
-    done = 0
-
-    async def mark_one(job: _Job) -> Marked:
-        nonlocal done
-        async with room:
-            marked = await mark(*job, timeout)
-        done += 1
-        bar.update()
-        if bar.disable:  # no terminal
-            print(f"[{done}/{len(jobs)}] {job.handout}, set {job.problem_set[0]}", flush=True)
-        return marked
-
-    with bar:
-        return await asyncio.gather(*map(mark_one, jobs))
+def _last_run(output: Path) -> dict[str, Any]:
+    record = read_record(output / _RECORD)
+    if record.get("format") == "lcrlib grade 1":
+        return _from_format_1(record)
+    return record if record.get("format") == _FORMAT else {"sets": [], "rows": {}, "marked": {}}
 
 
-def _score(marked: Marked) -> tuple[float, int]:
-    marks = marked["marks"].values()
-    return sum(each["points"] for each in marks), sum(len(each["written"]) for each in marks)
-
-
-def _remarks(job: _Job, register: Register) -> list[str]:
-    """Signs that a notebook is not the one that was dealt to its sender."""
-    game, name, remarks = job.submission.game, job.submission.prepared_for, []
-    if game != job.handout.game:
-        other = register.by_game.get(game) if game else None
-        whose = f"holds the game of another student, {other}" if other else "has a changed game"
-        remarks.append(f"it {whose}, and was marked on the game that was dealt")
-    elif name and name != job.handout.name:
-        remarks.append(f"it says that it was prepared for {name}")
-    if alias := register.alias(job.submission, job.handout):
-        remarks.append(f"it was sent under the name {alias}")
-    if any(cell.is_code and "course._" in cell.source for cell in job.submission.cells):
-        remarks.append("its code reaches into the checker's own modules")
-    return remarks
-
-
-def _result(
-    handout: Handout,
-    sets: dict[str, bool],
-    tried: dict[str, list[tuple[_Job, Marked]]],
-    files: list[Placed],
-    earlier: dict[str, Marked],
-    register: Register,
-) -> Result:
-    """One student's marks for each set, and what the instructor should know about them.
-
-    `sets` says of each set in the sheet whether this run is marking it.
-    """
-    result = Result(handout, {}, {}, [])
-    for name in sets:
-        if tried[name]:
-            job, marked = max(tried[name], key=lambda pair: _score(pair[1]))
-            said = [*_remarks(job, register), *marked["notes"]]
-            for other, _ in tried[name]:
-                said += [f"{other.submission.path} is a duplicate"] * (other is not job)
-                said += _remarks(other, register) if other is not job else []
-            if len(tried[name]) > 1:
-                said.append(f"the best was counted, {job.submission.path}")
-            result.marked[name] = marked | {"remarks": said}
-        elif name in earlier:
-            result.marked[name] = earlier[name]
-            said = earlier[name]["remarks"] + ["marks kept from an earlier run"] * sets[name]
-        else:
-            said = ["missing"]
-        if said:
-            result.notes.append(f"Set {name[0]}: {'; '.join(said)}.")
-    for submission, owner, why_not, _ in files:
-        is_extra = submission.fault in ("", "is not a notebook")
-        if not owner:
-            result.notes.append(f"Not placed: {submission.path} {why_not}.")
-        elif not is_extra or len(result.marked) < len(sets):
-            result.notes.append(f"Not marked: {submission.path} {why_not}.")
-    return result
-
-
-def _sort_out(placed: list[Placed], only: str | None) -> tuple[list[_Job], list[Placed]]:
+def _sort_out(placed: list[Placed], only: str | None) -> tuple[list[Placed], list[Placed]]:
     """The notebooks to mark, and the other files, each with its reason."""
-    jobs, left = [], []
+    to_mark, left = [], []
     for each in placed:
-        submission, name = each.submission, each.submission.problem_set
-        if submission.fault or not name:
-            left.append(each._replace(why_not=submission.fault or "is none of the problem sets"))
-        elif only not in (None, name[0]):
-            left.append(each._replace(why_not=f"is set {name[0]}"))
-        elif each.owner:
-            jobs.append(_Job(submission, each.owner, name))
-        else:
+        number = each.submission.set_number
+        if each.submission.fault or not number:
+            left.append(each._replace(note=each.submission.fault or "is none of the problem sets"))
+        elif only not in (None, number):
+            left.append(each._replace(note=f"is set {number}"))
+        elif not each.owner:
             left.append(each)
-    return jobs, left
+        elif number not in each.owner.keys:
+            left.append(each._replace(note=f"is set {number}, which has no key in the handouts"))
+        else:
+            to_mark.append(each)
+    return to_mark, left
 
 
-def _marks_of(jobs: list[_Job], earlier: dict[str, Any], timeout: float) -> list[Marked]:
+def _mark_all(to_mark: list[Placed], earlier: dict[str, Any], timeout: float) -> Attempts:
     """Run each distinct notebook once, unless the last run marked it without trouble."""
-    known = {m["digest"]: m for student in earlier.values() for m in student.values()}
-    digests = [digest(*job) for job in jobs]
-    fresh = {key: job for key, job in zip(digests, jobs, strict=True) if key not in known}
-    known |= zip(fresh, asyncio.run(_mark_all(list(fresh.values()), timeout)), strict=True)
-    return [known[key] for key in digests]
+    known = {m["digest"]: m for by_set in earlier.values() for m in by_set.values()}
+    jobs: list[tuple[str, Placed, Handout, ProblemSet]] = []
+    for each in to_mark:
+        assert each.owner is not None
+        key = each.owner.keys[each.submission.set_number]
+        jobs.append((digest(each.submission.cells, key), each, each.owner, key))
+    waiting = list({job[0]: job for job in jobs if job[0] not in known}.values())
+    total, already = len(waiting), len(known)
+
+    async def work() -> None:
+        while waiting:
+            its_digest, each, owner, key = waiting.pop(0)
+            known[its_digest] = await mark(each.submission.cells, key, timeout)
+            bar.update()
+            if bar.disable:  # no terminal
+                print(f"[{len(known) - already}/{total}] {owner}, set {key.number}", flush=True)
+
+    with tqdm(total=total, desc="Marking", unit=" notebooks", leave=False, disable=None) as bar:
+        side_by_side(work, most=total)
+    attempts: Attempts = defaultdict(list)
+    for its_digest, each, owner, key in jobs:
+        attempts[owner, key.number].append((each, known[its_digest]))
+    return attempts
 
 
-def _write(
-    output: Path, results: list[Result], sets: list[str], left: list[Placed], last: dict[str, Any]
-) -> list[str]:
-    rows = last.get("rows", {})
-    sheet = read_sheet(output / _SHEET, rows) if last else Sheet([], {}, [])
-    written = {}
-    for result in results:
-        handout = result.handout
-        computed = {"name": handout.name, "id": handout.id}
-        for name in sets:
-            marks = result.marked[name]["marks"] if name in result.marked else {}
-            for number, problem in handout.problems(name).items():
-                if problem.variable:
-                    computed[f"problem_{number}"] = (
-                        f"{marks[number]['points'] if number in marks else 0:g}"
-                    )
-                if problem.question:
-                    computed[f"written_{number}"] = ""
-        saved = sheet.rows.pop(handout.folder, {})
-        row, written[handout.folder] = merge(
-            computed, result.notes, saved, rows.get(handout.folder)
+def _fill_row(
+    student: StudentMarks, sets: list[str], sheet: SavedSheet, last: dict[str, Any]
+) -> RowRecord:
+    handout, worth = student.handout, student.worth(sets)
+    now = {n: each for marked in student.marked.values() for n, each in marked["marks"].items()}
+    earlier = last["marked"].get(handout.folder, {}).values()
+    before = {n: each for marked in earlier for n, each in marked["marks"].items()}
+    changed = [n for n in now if answer_words(now[n]) != answer_words(before.get(n))]
+    computed = {"name": handout.name, "id": handout.id}
+    for column in worth:
+        kind, number = column.split("_")
+        earned = now[number]["points"] if number in now else 0
+        computed[column] = f"{earned:g}" if kind == "problem" else ""
+    saved = sheet.rows.pop(handout.folder, {})
+    record = last["rows"].get(handout.folder)
+    student.row, record = merge(computed, worth, student.notes, saved, record, changed)
+    student.notes = record["notes"]
+    return record
+
+
+def _place(
+    submissions: Path, handouts: Path, output: Path, last: dict[str, Any]
+) -> tuple[list[Handout], list[Placed], ClassList]:
+    """The class, and whose each file is."""
+    students = read_handouts(handouts)
+    if output.resolve() == submissions.resolve():
+        raise ValueError("--output must be another folder than the submissions")
+    found = read_submissions(submissions, [output, handouts / "keys", handouts])
+    if [student.folder for student in students] != [COMMON]:
+        class_list = ClassList(students)
+        return students, class_list.place_all(found), class_list
+    placed = place_in_common(students[0], found)
+    senders = {
+        folder: replace(
+            students[0], folder=folder, name=row["computed"]["name"], id=row["computed"]["id"]
         )
-        result.row.update(row)
-    sheet.others.extend(sheet.rows.values())  # students who are no longer in the handouts
-    listed = "".join(f"{each.submission.path} {each.why_not}\n" for each in left)
-    files = pages(results, sets) | {_UNPLACED: listed.encode()}
-    files[_SHEET] = sheet_content([result.row for result in results], sheet)
-    record = {
-        "format": _FORMAT,
-        "files": sorted({*files, _RECORD, *last.get("files", [])}),
-        "sets": sets,
-        "rows": written,
-        "marked": last.get("marked", {}) | {r.handout.folder: r.marked for r in results},
+        for folder, row in last["rows"].items()
     }
-    write_files(output, files | {_RECORD: json_bytes(record)})
-    strays = some_of([row["name"] or "one with no name" for row in sheet.others])
-    return [f"Rows of {_SHEET} that match no student were kept at its end: {strays}."] * bool(
-        strays
-    )
+    senders |= {each.owner.folder: each.owner for each in placed if each.owner}
+    placed = [e._replace(owner=senders[e.owner.folder]) if e.owner else e for e in placed]
+    return list(senders.values()), placed, ClassList([])
 
 
 def grade(
-    submissions: Path, handouts: Path, output: Path, timeout: float, only: str | None, force: bool
+    submissions: Path,
+    handouts: Path,
+    output: OutputFolder,
+    only: str | None,
+    gradebook: Gradebook | None,
+    timeout: float,
 ) -> list[str]:
-    """Write grades.csv, the feedback and the written answers. Return a report."""
-    students = read_handouts(handouts)
-    if output.resolve() == submissions.resolve():
-        raise ValueError(
-            "--output must be another folder than the submissions, which stay as they are"
-        )
-    found = read_submissions(submissions, [output, handouts / "keys", handouts])
-    if [student.folder for student in students] == [COMMON]:
-        placed = place_in_common(students[0], found)
-        students = list(dict.fromkeys(each.owner for each in placed if each.owner))
-        register = Register([])
-    else:
-        register = Register(students)
-        placed = register.place_all(found)
-    jobs, left = _sort_out(placed, only)
-    named = {each.submission.problem_set for each in placed if each.owner or each.submission.cells}
-    wanted = {name for name in PROBLEM_SETS if name[0] == only or (not only and name in named)}
-    if not wanted or not found:
-        seen = some_of([f"{each.submission.path} {each.why_not}" for each in left]) or "it is empty"
-        raise ValueError(f"no problem set was found in {submissions}: {seen}")
-    last = _last_run(output, students, force)
-    sets, earlier = sorted(wanted.union(last.get("sets", []))), last.get("marked", {})
+    """Write grades.csv, the feedback, the written answers and any gradebook. Return a report."""
+    with replace(output, record=_RECORD).locked() as folder:
+        last = _last_run(folder.path)
+        handed_out, placed, class_list = _place(submissions, handouts, folder.path, last)
+        to_mark, left = _sort_out(placed, only)
+        dealt = {number for each in handed_out for number in each.keys}
+        sent = {e.submission.set_number for e in placed if e.owner or e.submission.cells}
+        wanted = sorted(dealt & ({only} if only and placed else sent), key=in_order)
+        if not wanted:
+            seen = some_of([f"{each.submission.path} {each.note}" for each in left or to_mark])
+            what = f"set {only} of the handouts" if only else "problem set"
+            raise ValueError(f"no {what} was found in {submissions}: {seen or 'it is empty'}")
+        sets = sorted({*wanted, *last["sets"]}, key=in_order)
+        columns = gradebook.columns_to_fill(wanted if only else sets, wanted) if gradebook else {}
+        merged = [_SHEET] if last["rows"] else []
+        names = {_SHEET, _UNPLACED, WRITTEN, *map(feedback_name, handed_out)}
+        folder.check(sorted(names - set(merged) | ({GRADEBOOK} if gradebook else set())))
+        read_sheet(folder.path / _SHEET, last["rows"], [])  # fail now if it cannot be read
 
-    tried: dict[Handout, dict[str, list]] = defaultdict(lambda: defaultdict(list))
-    for job, marked in zip(jobs, _marks_of(jobs, earlier, timeout), strict=True):
-        tried[job.handout][job.problem_set].append((job, marked))
-    results, is_marked = [], {name: name in wanted for name in sets}
-    for student in students:
-        files = [each for each in left if student in (each.owner, *each.suspects)]
-        own = earlier.get(student.folder, {})
-        results.append(_result(student, is_marked, tried[student], files, own, register))
+        attempts = _mark_all(to_mark, last["marked"], timeout)
+        report: list[str] = []
+        sheet = read_sheet(folder.path / _SHEET, last["rows"], report)  # as it is by now
+        students, rows = [], {}
+        for handout in handed_out:
+            student = StudentMarks(handout)
+            earlier = last["marked"].get(handout.folder, {})
+            for number in (number for number in sets if number in handout.keys):
+                said = ["missing"]
+                if attempts[handout, number]:
+                    student.marked[number] = best_of(attempts[handout, number], class_list)
+                    said = student.marked[number]["remarks"]
+                elif number in earlier:
+                    student.marked[number] = earlier[number]
+                    said = earlier[number]["remarks"]
+                    if number in wanted:
+                        said = [*said, "marks kept from an earlier run"]
+                if said:
+                    student.notes.append(f"Set {number}: {'; '.join(said)}.")
+            student.notes += files_left(handout, left, is_complete=len(student.marked) == len(sets))
+            rows[handout.folder] = _fill_row(student, sets, sheet, last)
+            students.append(student)
+        sheet.others.extend(sheet.rows.values())  # students who are no longer in the handouts
 
-    unplaced = [each for each in left if not each.owner]
-    report = _write(output, results, sets, unplaced, last)
-    report += [f"{r.handout}: {' '.join(r.notes)}" for r in results if r.notes]
-    report += [f"Not placed: {each.submission.path} {each.why_not}." for each in unplaced]
-    count = sum(bool(result.marked) for result in results)
-    return [
-        *report,
-        f"Marked {count} of {len(students)} students. Wrote {_SHEET}, {WRITTEN} and feedback/ "
-        f"in {output}",
-    ]
+        unplaced = [f"{each.submission.path} {each.note}" for each in left if not each.owner]
+        files = pages(students, sets)
+        files[_UNPLACED] = "".join(f"{line}\n" for line in unplaced).encode()
+        files[_SHEET] = sheet_content([student.row for student in students], sheet)
+        if gradebook:
+            files[GRADEBOOK] = gradebook.content(students, columns)
+        marked = last["marked"] | {each.handout.folder: each.marked for each in students}
+        about = {"format": _FORMAT, "sets": sets, "rows": last["rows"] | rows, "marked": marked}
+        folder.write(files, about, merged=merged)
+
+    if strays := [row["name"] or "one with no name" for row in sheet.others]:
+        report.append(f"Rows of {_SHEET} that match no student are at its end: {some_of(strays)}.")
+    report += [f"{each.handout}: {' '.join(each.notes)}" for each in students if each.notes]
+    report += [f"Not placed: {line}." for line in unplaced]
+    if gradebook:
+        report += gradebook.notes
+    elif (output.path / GRADEBOOK).exists():
+        report.append(f"{GRADEBOOK} is from an earlier run. Give --gradebook to renew it.")
+    count = len([each for each in students if each.marked])
+    written = ", ".join(name for name in (_SHEET, GRADEBOOK, WRITTEN) if name in files)
+    summary = f"Marked {count} of {len(students)} students."
+    return [*report, f"{summary} Wrote {written} and feedback/ in {output.path}"]

@@ -1,21 +1,20 @@
 """Marking one notebook: its checked answers by running it, and its written ones for the eye."""
 
 import re
-from collections import defaultdict
 from hashlib import sha256
 from typing import TypedDict
 
 from lcrlib import __version__
-from lcrlib.course._assign import parameters
 from lcrlib.course._check import objection
-from lcrlib.course._grading._handouts import Handout, Problem
-from lcrlib.course._grading._running import Outcome, Step, collecting, run
-from lcrlib.course._grading._submissions import HEADING, Cell, Submission
+from lcrlib.course._grading._handouts import sealed_answers
+from lcrlib.course._kernel import KernelRun, Piece, Snippet, collecting, open_kernel
+from lcrlib.course._sets import HEADING, MARKER, Cell, Problem, ProblemSet
 
-_PROMPTS = re.compile(
-    r"\*?YOUR ANSWER HERE\*?|^ *(# YOUR CODE HERE|### (BEGIN|END) SOLUTION)$\n?", re.M
-)
-_MAX_TEXT = 20_000  # characters shown of one answer
+_ATTEMPTS = 3
+_PROMPT = re.compile(r"\*?YOUR ANSWER HERE\*?|^ *# YOUR CODE HERE$\n?", re.M)
+_NO_VALUE = "no value reached the check."
+
+Stops = list[tuple[str, str]]  # a problem, and what its cell did
 
 
 class Mark(TypedDict):
@@ -24,11 +23,8 @@ class Mark(TypedDict):
     points: float
     answer: str
     verdict: str
-    written: str
-    code: str
-    printed: str
-    image: str
     error: str
+    work: list[Piece]  # their "written" text and "code", and its outputs, in order
 
 
 class Marked(TypedDict):
@@ -38,100 +34,153 @@ class Marked(TypedDict):
     remarks: list[str]  # those, and any on where it came from
 
 
-def _sections(cells: list[Cell], problems: dict[str, Problem]) -> dict[str, list[Cell]]:
-    """The cells under each problem. A cell's id finds its problem if the heading is gone."""
-    by_id = {cell.id: number for number, each in problems.items() for cell in each.cells if cell.id}
-    headed = {m[1] for cell in cells if not cell.is_code and (m := HEADING.match(cell.source))}
-    sections, number = defaultdict(list), ""
-    for cell in cells:
-        heading = None if cell.is_code else HEADING.match(cell.source)
-        if heading and heading[1] in problems:
-            number = heading[1]
-        elif cell.id in by_id and by_id[cell.id] not in headed:
-            number = by_id[cell.id]
-        sections[number].append(cell)
-    return sections
+def _problem_of_each(cells: list[Cell], key: ProblemSet) -> list[str]:
+    """The problem that each cell is in.
+
+    A problem begins at one of the cells that were handed out, known by its id or its whole heading.
+    A bare number counts only if those are gone, since an answer may begin with "### 1.5 again".
+    """
+    by_id = {cell.id: n for n, problem in key.problems.items() for cell in problem.cells if cell.id}
+    starts, numbered = {}, {}
+    for position, cell in enumerate(cells):
+        heading = cell.heading()
+        problem = key.problems.get(heading[1]) if heading else None
+        if heading and problem:
+            numbered[position] = problem.number
+            if problem.title and heading[2].startswith(problem.title):
+                starts[position] = problem.number
+        if cell.id in by_id:
+            is_heading = any(cell.id == each.cells[0].id for each in key.problems.values())
+            if position not in starts or not is_heading:
+                starts[position] = by_id[cell.id]
+    for position, number in numbered.items():
+        if number not in starts.values():
+            starts.setdefault(position, number)
+    found = [""]
+    for position in range(len(cells)):
+        found.append(starts.get(position, found[-1]))
+    return found[1:]
 
 
-def _steps(
-    cells: list[Cell], key: list[Cell], problems: dict[str, Problem], where: dict[int, str]
-) -> list[Step]:
-    """The student's code in its own order, with each answer collected as its problem ends."""
-    steps = []
-    if not any(cell.is_code and ".start(" in cell.source for cell in cells):
-        set_up = _sections(key, problems)[""]
-        steps = [Step("", cell.source) for cell in set_up if cell.is_code and cell.id != "install"]
-    collect = {n: collecting(n, each.variable) for n, each in problems.items() if each.variable}
-    for cell, following in zip(cells, [*cells[1:], None], strict=True):
-        number = where[id(cell)]
-        if cell.is_code and 'find_spec("lcrlib")' not in cell.source:  # the cell that installs
-            steps.append(Step(number, cell.source))
-        if number in collect and where.get(id(following)) != number:
-            steps.append(collect[number])
-    return [*steps, *collect.values()]
+def _snippets(cells: list[Cell], problem_of: list[str], key: ProblemSet) -> list[Snippet]:
+    """The key's set-up, and then the student's code, with each answer taken as its problem ends."""
+    collect = {n: collecting(n, each.variable) for n, each in key.problems.items() if each.variable}
+    snippets = [Snippet("", cell.source) for cell in key.set_up if cell.is_code]
+    dealt = {cell.id: cell.source for cell in key.set_up if cell.id == "injected"}
+    for position, (cell, number) in enumerate(zip(cells, problem_of, strict=True)):
+        if cell.is_code:
+            source = cell.source if number else dealt.get(cell.id, cell.source)
+            snippets.append(Snippet(number, source, position))
+        if number in collect and problem_of[position + 1 : position + 2] != [number]:
+            snippets.append(collect[number])
+    return [*snippets, *collect.values()]
 
 
-def _own_text(cells: list[Cell], problem: Problem, is_code: bool) -> str:
-    """What the student added to a problem's cells."""
-    given = [c.source for c in problem.cells if c.is_code == is_code and "SOLUTION" not in c.source]
-    texts = []
-    for text in (cell.source for cell in cells if cell.is_code == is_code):
-        for source in given:
-            text = text.replace(source.strip(), "")
-        texts.append(_PROMPTS.sub("", text).strip())
-    return "\n\n".join(filter(None, texts))[:_MAX_TEXT]
+async def _run(snippets: list[Snippet], key: ProblemSet, timeout: float) -> tuple[KernelRun, Stops]:
+    """Run the code. A cell that has to be stopped is left out, and the rest begin again."""
+    stops = []
+    for _ in range(_ATTEMPTS):
+        async with open_kernel() as kernel:
+            run = await kernel.run(snippets, key, timeout)
+        if not run.stopped:
+            break
+        culprit, what = run.stopped
+        stops.append((culprit.problem, what))
+        snippets = [each for each in snippets if each != culprit]
+        if culprit.problem and key.problems[culprit.problem].is_program:
+            # A program that hangs when it is checked would hang again when it is collected.
+            snippets = [each for each in snippets if each.problem != culprit.problem]
+    return run, stops
 
 
-def _mark(problem: Problem, cells: list[Cell], outcome: Outcome, handout: Handout) -> Mark:
-    number, found = problem.number, outcome.answers.get(problem.number, "no answer.")
-    try:
-        hint = objection(number, found, handout.game, handout.seed) if problem.variable else ""
-    except ValueError:  # a list of the wrong length
-        hint = "the answer could not be read."
-    stops = [f"A cell {what}, and was left out." for n, what in outcome.stopped if n == number]
-    is_read = bool(problem.question)
+def _own_text(cell: Cell, problem: Problem) -> str:
+    """What the student added to a cell. Code that they changed is kept whole."""
+    given = [each.without_solutions().strip() for each in problem.cells]
+    text = cell.source.strip()
+    if text in given:
+        return ""
+    if not cell.is_code:
+        for each in (each for each in problem.cells if not each.is_code):
+            handed_out = _PROMPT.sub("", each.without_solutions()).strip()
+            for paragraph in handed_out.split("\n\n"):
+                if len(paragraph) > 20 or HEADING.match(paragraph):
+                    text = text.replace(paragraph, "")
+    return _PROMPT.sub("", MARKER.sub("", text)).strip()
+
+
+def _mark(
+    problem: Problem, cells: dict[int, Cell], run: KernelRun, stops: Stops, key: ProblemSet
+) -> Mark:
+    number = problem.number
+    found = run.answers.get(number, _NO_VALUE)
+    hint: str | None = ""
+    if problem.is_checked and key.game:
+        try:
+            hint = objection(number, found, key.game, key.seed, sealed_answers(key).get(number))
+        except (OverflowError, ValueError):  # a list of the wrong length, or too large a count
+            found = hint = "the answer could not be read."
+    work: list[Piece] = []
+    for position, cell in cells.items():
+        if text := _own_text(cell, problem):
+            work.append(("code" if cell.is_code else "written", text))
+            if problem.is_written:
+                work += run.outputs[position]
+    errors = [f"A cell {what}, and was left out." for n, what in stops if n == number]
+    if number in run.errors:
+        errors.append(f"{run.errors[number]}{_missing_modules(run, number)}")
     return Mark(
-        points=problem.points if hint is None else 0,
-        answer=f"{found:.10g}" if isinstance(found, float) else "",
+        points=problem.worth()[f"problem_{number}"] if hint is None else 0,
+        answer=f"{found:.10g}" if isinstance(found, int | float) else "",
         verdict="correct" if hint is None else hint.removeprefix("not yet. "),
-        written=_own_text(cells, problem, is_code=False) if is_read else "",
-        code=_own_text(cells, problem, is_code=True),
-        printed=outcome.printed.get(number, "") if is_read else "",
-        image=re.sub(r"[^\w+/=]", "", outcome.images.get(number, ""), flags=re.A) * is_read,
-        error=" ".join([*stops, outcome.errors.get(number, "")]).strip(),
+        error=" ".join(errors),
+        work=work,
     )
 
 
-def _notes(outcome: Outcome) -> list[str]:
+def _missing_modules(run: KernelRun, number: str) -> str:
+    """Its import was dropped, so a missing module shows up as an unknown name."""
+    if run.missing_modules and run.errors[number].startswith("NameError"):
+        return f"; not installed for marking: {', '.join(sorted(run.missing_modules))}"
+    return ""
+
+
+def _notes(run: KernelRun, stops: Stops) -> list[str]:
     def place(number: str) -> str:
         return f"in {number}" if number else "above the first problem"
 
-    notes = [f"a cell {place(n)} {what}, and was left out" for n, what in outcome.stopped]
-    for number, error in outcome.errors.items():
-        if number not in dict(outcome.stopped):  # there, the check fails for want of the cell
-            notes.append(f"a cell {place(number)} failed ({error.partition(':')[0]})")
-    if not outcome.finished:
+    notes = [f"a cell {place(number)} {what}, and was left out" for number, what in stops]
+    for number, error in run.errors.items():
+        if number not in dict(stops):  # there, the check fails for want of the cell
+            kind = error.partition(":")[0]
+            cause = error if kind in ("ImportError", "ModuleNotFoundError") else kind
+            notes.append(f"a cell {place(number)} failed ({cause})")
+    if run.stopped:
         notes.append("it never ran to its end, so later problems earned nothing")
+    if run.missing_modules:
+        names = ", ".join(sorted(run.missing_modules))
+        notes.append(f"it ran without {names}, which is not installed for marking")
     return notes
 
 
-def digest(submission: Submission, handout: Handout, problem_set: str) -> str:
-    facts = __version__, submission.cells, handout.key(problem_set), handout.seed
-    return sha256(repr(facts).encode()).hexdigest()
+def digest(cells: list[Cell], key: ProblemSet) -> str:
+    return sha256(repr((__version__, cells, key.cells)).encode()).hexdigest()
 
 
-async def mark(
-    submission: Submission, handout: Handout, problem_set: str, timeout: float
-) -> Marked:
-    problems = handout.problems(problem_set)
-    sections = _sections(submission.cells, problems)
-    where = {id(cell): number for number, cells in sections.items() for cell in cells}
-    steps = _steps(submission.cells, handout.key(problem_set), problems, where)
-    outcome = await run(steps, parameters(handout.game, handout.seed), timeout)
-    notes = _notes(outcome)
-    return Marked(
-        digest="" if notes else digest(submission, handout, problem_set),
-        marks={n: _mark(each, sections[n], outcome, handout) for n, each in problems.items()},
-        notes=notes,
-        remarks=[],
-    )
+async def mark(cells: list[Cell], key: ProblemSet, timeout: float) -> Marked:
+    problem_of = _problem_of_each(cells, key)
+    run, stops = await _run(_snippets(cells, problem_of, key), key, timeout)
+    marks = {}
+    for number, problem in key.problems.items():
+        own = {
+            position: cell for position, cell in enumerate(cells) if problem_of[position] == number
+        }
+        marks[number] = _mark(problem, own, run, stops, key)
+    notes = _notes(run, stops)
+    return Marked(digest="" if notes else digest(cells, key), marks=marks, notes=notes, remarks=[])
+
+
+def answer_words(mark: Mark | None) -> list[str]:
+    """The words that the student gave, for telling whether an answer has changed."""
+    pieces = mark["work"] if mark else []
+    text = "\n".join(text for kind, text in pieces if kind in ("written", "code"))
+    return sorted(re.sub(r"\w+ = \.\.\.", "", text).split())

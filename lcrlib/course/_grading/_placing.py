@@ -1,7 +1,8 @@
 """Whose work each file is.
 
-A course system's record of who handed a file in comes first, and then a name or an ID in its
-path. What the notebook says of itself counts only when nothing outside it says otherwise.
+A notebook names its owner and holds their game. Its path either confirms that, or names another
+sender, who then gets the marks. Paths are only searched for the names and IDs on the roster, so
+no course system's layout or language has to be known.
 """
 
 import re
@@ -9,36 +10,25 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from lcrlib.course._assign import folder_name
 from lcrlib.course._grading._handouts import Handout
 from lcrlib.course._grading._submissions import Submission
-from lcrlib.course._problems import PROBLEM_SETS
 from lcrlib.course._roster import Student
 
-# How each system names a student's file or folder.
-_SYSTEMS = [
-    r"(?P<name>.*?)_(?P<serial>\d+)_assignsubmission_.*",  # Moodle
-    r"(?P<serial>\d+)-\d+ - (?P<name>.+?) - .*",  # Brightspace
-    r".*_(?P<login>[^_]+)_attempt_\d{4}-.*",  # Blackboard
-    r"(?P<name>[^_ ]*)_(?:LATE_|late_)?(?!20\d\d_[01]\d_)(?P<serial>\d+)_\d+_.+",  # Canvas; no date
-    r"submission_(?P<serial>\d+)",  # Gradescope
-]
-_ANONYMOUS = {"", "participant", "anonymous", "late"}
+_LONGEST_NAME = 12  # words
+_SHORTEST_ID = 4  # characters; anything shorter turns up in paths by chance
 
-
-class _Sender(NamedTuple):
-    name: str = ""
-    logins: tuple[str, ...] = ()
-    serial: str = ""  # the system's own number, which may or may not be on the roster
+Students = set[Handout]
 
 
 class Placed(NamedTuple):
     submission: Submission
     owner: Handout | None
-    why_not: str = ""
+    note: str = ""  # why it has no owner, or else any doubt about the owner
     suspects: tuple[Handout, ...] = ()  # whose it might be
 
 
@@ -47,164 +37,171 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", bare.casefold())
 
 
+def _run_together(text: str) -> str:
+    return "".join(_words(text))
+
+
 def _spellings(name: str) -> set[str]:
     """A name run together, from any of its words on, with accented letters made plain or lost."""
-    forms = _words(name), _words(name.encode("ascii", "ignore").decode())
-    usable = forms if 2 * len("".join(forms[1])) > len("".join(forms[0])) else forms[:1]
-    return {"".join(words[n:] + words[:n]) for words in usable for n in range(len(words))}
+    forms = [_words(name)]
+    without_accented = name.encode("ascii", "ignore").decode()
+    if 2 * len(_run_together(without_accented)) > len(_run_together(name)):
+        forms.append(_words(without_accented))
+    return {"".join(words[n:] + words[:n]) for words in forms for n in range(len(words))}
 
 
-def _senders(submission: Submission) -> list[_Sender]:
-    if submission.submitters:
-        return [
-            _Sender(person.get("name", ""), (person.get("sid", ""), person.get("email", "")))
-            for person in submission.submitters
-        ]
-    for part in submission.path.split("/"):
-        for system in _SYSTEMS:
-            if match := re.fullmatch(system, part):
-                found = defaultdict(str, match.groupdict())
-                return [_Sender(found["name"], (found["login"],), found["serial"])]
-    return []
+def _narrowed(students: Students, *clues: Students) -> Students:
+    """Those of the students whom the clues also fit. A clue that fits none of them is ignored."""
+    for clue in clues:
+        if students & clue:
+            students = students & clue
+    return students
 
 
-def _resembles(text: str, student: Handout) -> bool:
-    """Whether a text holds some part of a student's name."""
-    joined = "".join(_words(text))
-    return any(word in joined for word in _words(student.name) if len(word) > 2 or word > "\u2e80")
+def _listed(students: Students) -> str:
+    return " or ".join(sorted(map(str, students)))
 
 
-class Register:
+def _unplaced(submission: Submission, why: str, suspects: Students) -> Placed:
+    return Placed(submission, None, why, tuple(sorted(suspects, key=str)))
+
+
+class ClassList:
     """A class, looked up by name, by ID and by game."""
 
     def __init__(self, handouts: list[Handout]) -> None:
-        self.handouts = handouts
-        self.by_game = {handout.game: handout for handout in handouts}
-        self._by_folder = {"".join(_words(h.folder)): {h} for h in handouts}
-        self._by_name: dict[str, set[Handout]] = defaultdict(set)
-        self._by_id: dict[str, set[Handout]] = defaultdict(set)
-        for handout in handouts:
-            for spelling in _spellings(handout.name):
-                self._by_name[spelling].add(handout)
-            for known in (handout.id, *handout.other_ids):
+        self.by_game = {key.game: each for each in handouts for key in each.keys.values()}
+        self._set_names = {key.name for each in handouts for key in each.keys.values()}
+        self._by_name: dict[str, Students] = defaultdict(set)
+        self._by_word: dict[str, Students] = defaultdict(set)
+        self._by_id: dict[str, Students] = defaultdict(set)
+        for each in handouts:
+            for spelling in (*_spellings(each.name), _run_together(each.folder)):
+                self._by_name[spelling].add(each)
+            for word in _words(each.name):
+                self._by_word[word].add(each)
+            for known in (each.id, *each.other_ids):
                 for form in (known, known.partition("@")[0]):
-                    self._by_id["".join(_words(form))].add(handout)
+                    self._by_id[_run_together(form).lstrip("0")].add(each)
         self._by_id.pop("", None)
 
-    def _with_ids(self, ids: Iterable[str]) -> set[Handout]:
-        found = (self._by_id.get("".join(_words(known)), set()) for known in ids)
-        return min(filter(None, found), key=len, default=set())
+    def named(self, name: str) -> Students:
+        return {each for form in _spellings(name) for each in self._by_name.get(form, ())}
 
-    def _in_text(self, text: str, by_id: bool = True) -> set[Handout]:
-        """Those whom a text names in full, or by a folder or an ID."""
-        words = _words(text)[:40]
-        spans = [(a, b) for a in range(len(words)) for b in range(a + 1, len(words) + 1)]
-        found: set[Handout] = set()
-        for index in (self._by_folder, self._by_name, self._by_id if by_id else {}):
-            hits = [(a, b) for a, b in spans if "".join(words[a:b]) in index]
-            if index is self._by_id:  # a short number may be anything
-                hits = [(a, b) for a, b in hits if len("".join(words[a:b])) > 3]
-            # "Ann Lee" does not count inside "Ann Lee Smith".
-            longest = [(a, b) for a, b in hits if sum(c <= a and b <= d for c, d in hits) == 1]
-            named = {each for a, b in longest for each in index["".join(words[a:b])]}
-            found = found & named or found or named
-        return found
+    def with_ids(self, ids: Iterable[str]) -> Students:
+        """Those who have the most telling of these IDs. A placeholder may be shared by many."""
+        found = [self._by_id.get(_run_together(known).lstrip("0"), set()) for known in ids]
+        fewest = min(map(len, filter(None, found)), default=0)
+        return {each for students in found if len(students) == fewest for each in students}
 
-    def _inside(self, submission: Submission) -> set[Handout]:
+    def _inside(self, submission: Submission) -> Students:
         """Those to whom the notebook's own heading and game point."""
-        named = self._by_name.get("".join(_words(submission.prepared_for or "")), set())
-        dealt = (
-            {self.by_game[game]} if (game := submission.game) in self.by_game and game else set()
-        )
-        return named & dealt or named | dealt
+        named = self.named(submission.prepared_for)
+        dealt = {self.by_game[submission.game]} if submission.game in self.by_game else set()
+        if named & dealt:
+            return named & dealt
+        return named | dealt
 
-    def _from_sender(self, sender: _Sender, inside: set[Handout]) -> set[Handout]:
-        named, numbered = self._in_text(sender.name), self._with_ids([sender.serial])
-        if logged_in := self._with_ids(sender.logins):
-            return logged_in & named or (named if len(logged_in) > 1 else set()) or logged_in
-        if named:
-            return named & numbered or named
-        if "".join(_words(sender.name)) in _ANONYMOUS and not any(sender.logins):
-            return inside
-        # The system may spell a name in its own way, so let the notebook confirm a near one.
-        label = " ".join([sender.name, *sender.logins])
-        near = {each for each in self.handouts if _resembles(label, each)}
-        return inside & (numbered | near if len(near) == 1 else numbered)
+    def _mentions(self, words: list[str]) -> list[Students]:
+        """Each whole name or login among the words, in order. "Ann Lee Smith" is not "Ann Lee"."""
+        mentions, start = [], 0
+        while start < len(words):
+            for end in range(min(len(words), start + _LONGEST_NAME), start, -1):
+                text = "".join(words[start:end])
+                found = self._by_name.get(text)
+                if not found and len(text) >= _SHORTEST_ID and not text.isdigit():
+                    found = self._by_id.get(text)
+                if found:
+                    mentions.append(found)
+                    break
+            start = end  # past the mention, or else one word on
+        return mentions
 
-    def _from_path(self, path: str, inside: set[Handout]) -> set[Handout]:
-        path = re.sub("|".join([*PROBLEM_SETS, r"\.ipynb"]), " ", path)
-        parts = path.split("/")  # names come before IDs, since a course has a number too
-        named = [part for part in parts if self._in_text(part, by_id=False)] + parts[::-1]
-        if found := next(filter(None, map(self._in_text, named)), None):
-            return found
-        if any(_resembles(path, each) for each in inside):
-            return inside
-        words = {word for word in _words(path) if word.isalpha() and len(word) > 2}
-        return set() if any(words.intersection(_words(h.name)) for h in self.handouts) else inside
-
-    def place(self, submission: Submission) -> Placed:
-        inside, senders = self._inside(submission), _senders(submission)
-        for part in submission.path.split("/"):  # the instructor may have filed it by hand
-            if any(re.fullmatch(system, part) for system in _SYSTEMS):
-                break
-            if len(filed := self._by_folder.get("".join(_words(part)), set())) == 1:
-                return Placed(submission, next(iter(filed)))
-        if len(senders) > 1:
-            group = {each for sender in senders for each in self._from_sender(sender, set())}
-            return Placed(submission, None, "was handed in by a group", self._listed(group))
-        if senders:
-            found = self._from_sender(senders[0], inside)
+    def _place(self, submission: Submission, accounted_for: Students) -> Placed:
+        """`accounted_for` are the students whose own notebook is among the files."""
+        inside = self._inside(submission)
+        path = submission.path
+        for name in self._set_names:
+            path = path.replace(name, " ")
+        words = _words(" ".join([*chain(*submission.senders), path]))
+        mentions = self._mentions(words)
+        if len(submission.senders) > 1:
+            return _unplaced(submission, "was handed in by a group", set().union(*mentions))
+        # A number or one word of a name may be chance, so it counts only for those who have no
+        # other notebook here.
+        elsewhere = accounted_for - inside
+        numbers = [word for word in words if word.isdigit()]
+        numbered = self.with_ids(n for n in numbers if len(n) >= _SHORTEST_ID) - elsewhere
+        hinted = {s for word in words if len(word) > 2 for s in self._by_word.get(word, ())}
+        hinted -= elsewhere
+        doubt = ""
+        if mentions:  # course systems put the sender first, ahead of the file's own name
+            found = _narrowed(mentions[0], *mentions[1:], self.with_ids(numbers), inside)
+            if others := [each for each in mentions if not each & found]:
+                doubt = f"its path also names {_listed(others[0])}"
+        elif numbered:
+            found = _narrowed(numbered, inside)
+        elif inside and hinted and not hinted & inside:
+            why = f"was dealt to {_listed(inside)}, but its path suggests {_listed(hinted)}"
+            return _unplaced(submission, why, inside | hinted)
         else:
-            found = self._from_path(submission.path, inside)
-        if len({Student(each.name).identity for each in found}) == 1:  # namesakes, or one student
-            found = found & inside or found
+            found = _narrowed(inside, hinted)
+            doubt = f"it was placed by its contents alone, as {submission.path} names no student"
         if len(found) == 1:
-            return Placed(submission, found.pop())
-        suspects = self._listed(found or inside)
-        listed = " or ".join(map(str, suspects))
+            return Placed(submission, next(iter(found)), doubt)
         if found:
-            return Placed(submission, None, f"could belong to {listed}", suspects)
-        if inside:
-            why = f"was dealt to {listed}, but came under another name"
-            return Placed(submission, None, why, suspects)
+            return _unplaced(submission, f"could belong to {_listed(found)}", found)
         return Placed(submission, None, "has neither the name nor the game of anyone in the class")
 
-    def alias(self, submission: Submission, owner: Handout) -> str | None:
-        """The sender's name, if it is not plainly the one on the roster."""
-        names = (sender.name for sender in _senders(submission))
-        known = _spellings(owner.name) | _ANONYMOUS
-        return next((name for name in names if "".join(_words(name)) not in known), None)
-
-    def _listed(self, some: set[Handout]) -> tuple[Handout, ...]:
-        return tuple(sorted(some, key=lambda each: each.folder))
-
     def place_all(self, submissions: list[Submission]) -> list[Placed]:
-        """Place each file. Two senders cannot be one student, so at most one of them is placed."""
-        placed = list(map(self.place, submissions))
-        rivals = defaultdict(list)
-        for number, (submission, owner, *_) in enumerate(placed):
-            if owner and submission.cells:
-                rivals[owner, submission.problem_set].append(number)
-        for (owner, _), numbers in rivals.items():
-            senders = {n: tuple(_senders(placed[n].submission)) for n in numbers}
-            # Those that would be placed even if the notebook said nothing of itself.
-            sure = [n for n in numbers if self.place(replace(submissions[n], cells=[])).owner]
-            if len(set(senders.values())) > 1:
-                for n in set(numbers) - set(sure):
-                    why = f"was dealt to {owner}, as was a file from another sender"
-                    placed[n] = Placed(submissions[n], None, why, (owner,))
+        """Place each file. One in doubt gives way to one that is surely that student's."""
+        accounted_for: dict[str, Students] = defaultdict(set)
+        for each in submissions:
+            accounted_for[each.set_number] |= self._inside(each)
+        placed = [self._place(each, accounted_for[each.set_number]) for each in submissions]
+        sure = {
+            (owner, submission.set_number)
+            for submission, owner, doubt, _ in placed
+            if submission.cells and not doubt
+        }
+        for index, (submission, owner, doubt, _) in enumerate(placed):
+            if owner and doubt and (owner, submission.set_number) in sure:
+                why = f"was dealt to {owner}, who sent another file. It may be a classmate's copy"
+                placed[index] = _unplaced(submission, why, {owner})
         return placed
 
 
+# The common edition names nobody and has no roster. There the sender has to be cut out of the
+# path, leaving behind the parts that differ between one student's submissions.
+_SENDER_IN_PATH = [
+    r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_.*",  # Moodle
+    r"(?P<id>\d+)-\d+ - (?P<name>.+?) - .*",  # Brightspace
+    r"(?P<name>).*_(?P<id>[^_]+)_attempt_\d{4}-.*",  # Blackboard
+    r"(?P<name>[^_ ]*)_(?:LATE_|late_)?(?!20\d\d_[01]\d_)(?P<id>\d+)_\d+_.+",  # Canvas; not a date
+]
+
+
+def _sender(submission: Submission) -> Student | None:
+    if submission.senders:
+        name, *ids = submission.senders[0]
+        return Student(name, next(filter(None, ids), ""))
+    for part in submission.path.split("/"):
+        for pattern in _SENDER_IN_PATH:
+            if match := re.fullmatch(pattern, part):
+                return Student(match["name"] or match["id"], match["id"])
+    return None
+
+
 def place_in_common(common: Handout, submissions: list[Submission]) -> list[Placed]:
-    """With one edition for all there is no class list, so each sender or path is a student."""
+    """With one edition for all, each sender is a student, or else each path."""
     placed = []
     for submission in submissions:
         path = PurePosixPath(submission.path)
-        sender = next(iter(_senders(submission)), _Sender())
-        stem = re.sub("|".join(PROBLEM_SETS), "", path.stem).strip("_- ")
-        name = sender.name or "/".join(filter(None, [*path.parts[:-1], stem])) or path.name
-        student = Student(name, next(filter(None, [*sender.logins, sender.serial]), ""))
+        stem = path.stem
+        for key in common.keys.values():
+            stem = stem.replace(key.name, "").strip("_- ")
+        sender = _sender(submission)
+        student = sender or Student("/".join([*path.parts[:-1], stem]).strip("/") or path.name)
         owner = replace(common, name=student.name, id=student.id, folder=folder_name(student))
-        placed.append(Placed(submission, owner if submission.cells or any(sender) else None))
+        placed.append(Placed(submission, owner if submission.cells or sender else None))
     return placed

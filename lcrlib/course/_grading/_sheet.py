@@ -1,33 +1,50 @@
-"""grades.csv, which the instructor types into: whatever differs from what we wrote is theirs."""
+"""grades.csv, which the teacher types into: whatever differs from what we wrote is theirs."""
 
 import re
-from collections import Counter
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from lcrlib._typed import number
-from lcrlib.course._table import clean, inert, plain, read_tables, sheet_bytes
+from lcrlib.course._sets import in_order
+from lcrlib.course._spreadsheet import (
+    Row,
+    clean,
+    csv_bytes,
+    escape_formula,
+    read_worksheets,
+    unescape_formula,
+)
 
 Cells = dict[str, str]
 
+_MARK_HEADING = re.compile(
+    r"(problem|written)[ _-]*(\d+)[.,_](\d+) *(\(.*\)|\[.*\]|/ *[\d.,]+|[\d.,]+ *(pts?|points?))?"
+)
+_NOT_MARKS = ("name", "id", "total", "notes")
+_OTHER_SPELLINGS = {"comments": "comment", "note": "notes"}
 
-class Written(TypedDict):
+
+class RowRecord(TypedDict):
     """What the last run knew of one row."""
 
-    computed: Cells  # with the name and the ID
+    computed: Cells  # with the name, the ID and the total
     notes: list[str]
-    typed: list[str]  # the columns that the instructor had filled in
+    typed: list[str]  # the columns that the teacher had filled in
+    # What the runs before it wrote, since a sheet that was left open still holds one of those.
+    earlier: NotRequired[list[Cells]]
+    earlier_notes: NotRequired[list[str]]
 
 
-class Sheet(NamedTuple):
+class SavedSheet(NamedTuple):
     columns: list[str]
     rows: dict[str, Cells]  # by the student's folder
-    others: list[Cells]  # the instructor's own rows
+    others: list[Cells]  # the teacher's own rows
 
 
-def _is_mark(column: str) -> bool:
-    return bool(re.fullmatch(r"(problem|written)_\d\.\d", column))
+def is_mark(column: str) -> bool:
+    return bool(re.fullmatch(r"(problem|written)_\d+\.\d+", column))
 
 
 def points(text: str) -> float | None:
@@ -37,11 +54,32 @@ def points(text: str) -> float | None:
 
 
 def _same(a: str, b: str) -> bool:
-    return a == b or (points(a) is not None and points(a) == points(b))
+    return a.strip() == b.strip() or (points(a) is not None and points(a) == points(b))
 
 
-def _total(row: Cells) -> str:
-    return f"{sum(points(text) or 0 for column, text in row.items() if _is_mark(column)):g}"
+def total_of(row: Cells) -> str:
+    return f"{sum(points(text) or 0 for column, text in row.items() if is_mark(column)):g}"
+
+
+def _our_column(heading: str) -> str | None:
+    """The column of ours that a heading stands for, such as written_1.6 for "Written 1.6 (2)"."""
+    text = heading.casefold()
+    if mark := _MARK_HEADING.fullmatch(text):
+        return f"{mark[1]}_{mark[2]}.{mark[3]}"
+    word = re.sub(r" *(\(.*\)|:)$", "", text)
+    word = _OTHER_SPELLINGS.get(word, word)
+    return word if word in (*_NOT_MARKS, "comment") else None
+
+
+def _cells(columns: list[str], line: Row) -> Cells:
+    """One row by column. Two headings may mean one column, as long as their cells agree."""
+    cells = dict.fromkeys(columns, "")
+    for column, text in zip(columns, line.cells, strict=False):
+        if not cells[column].strip():
+            cells[column] = text
+        elif text.strip() and not _same(text, cells[column]):
+            raise ValueError(f"two columns mean {column}, and they differ on {line.place}")
+    return cells
 
 
 # A spreadsheet may drop an ID's leading zeros, round a long one, or lose the letters of a name.
@@ -54,86 +92,135 @@ _KEYS: list[Callable[[str, str], object]] = [
 ]
 
 
-def _match(rows: list[Cells], known: dict[str, Written]) -> dict[str, int]:
-    """Each student's row, wherever a name or an ID fits just one row and just one student."""
-    matched: dict[str, int] = {}
+def _take_students(rows: dict[str, Cells], known: dict[str, RowRecord]) -> dict[str, Cells]:
+    """Remove from `rows`, which go by line, each that fits one student. Return them by folder."""
+    matched: dict[str, Cells] = {}
     for key in _KEYS:
-        taken = set(matched.values())
-        ours = {
-            folder: key(written["computed"]["name"], written["computed"]["id"])
-            for folder, written in known.items()
-            if folder not in matched
-        }
-        theirs = {
-            index: key(plain(clean(row["name"])), plain(clean(row["id"])))
-            for index, row in enumerate(rows)
-            if index not in taken
-        }
-        counts, found = (
-            Counter([*ours.values(), *theirs.values()]),
-            {k: i for i, k in theirs.items()},
-        )
-        matched |= {f: found[k] for f, k in ours.items() if k and k in found and counts[k] == 2}
+        folders, lines = defaultdict(list), defaultdict(list)
+        for folder, record in known.items():
+            if folder not in matched:
+                folders[key(record["computed"]["name"], record["computed"]["id"])].append(folder)
+        for line, row in rows.items():
+            lines[key(*(unescape_formula(clean(row[c])) for c in ("name", "id")))].append(line)
+        for value, own in lines.items():
+            if value and len(folders[value]) == 1:
+                first, *copies = (rows.pop(line) for line in own)
+                if not all(_same(copy[c], first[c]) for copy in copies for c in first):
+                    raise ValueError(
+                        f"{' and '.join(own)} are each for {first['name']}, and differ. Keep one"
+                    )
+                matched[folders[value][0]] = first
     return matched
 
 
-def read_sheet(path: Path, known: dict[str, Written]) -> Sheet:
-    if not path.exists():
-        return Sheet([], {}, [])
+def read_sheet(path: Path, known: dict[str, RowRecord], notes: list[str]) -> SavedSheet:
+    if not known or not path.exists():
+        return SavedSheet([], {}, [])
     try:
-        tables = read_tables(path, lambda row: {"name", "id"} <= set(row), [])
-        if len(tables) != 1:
+        found = read_worksheets(path, lambda row: {"name", "id"} <= {*map(_our_column, row)}, notes)
+        if len(found) != 1:
             raise ValueError("it needs its columns name and id")
-        above, heading, lines = tables[0]
-        width = max(len(cells) for cells in [heading, *(row.cells for row in above + lines)])
-        columns = [
-            name if name and name not in heading[:index] else f"{name} column {index + 1}".strip()
-            for index, name in enumerate([*heading, *[""] * width][:width])
-        ]
+        above, heading, lines = found[0]
+        lines += above
+        heading += [""] * max((len(line.cells) - len(heading) for line in lines), default=0)
+        columns: list[str] = []
+        for position, name in enumerate(heading, 1):
+            if not _our_column(name) and (not name or name in columns):
+                name = f"{name} column {position}".strip()
+            columns.append(_our_column(name) or name)
+        rows = {line.place: _cells(columns, line) for line in lines}
+        used = {column for row in rows.values() for column in row if row[column]}
+        columns = [c for c, name in zip(columns, heading, strict=True) if name or c in used]
+        rows = {line: {column: row[column] for column in columns} for line, row in rows.items()}
+        return SavedSheet(columns, _take_students(rows, known), list(rows.values()))
     except ValueError as error:
         raise ValueError(f"cannot read {path}, so its marks would be lost: {error}") from None
-    rows = [dict(zip(columns, row.cells + [""] * width, strict=False)) for row in lines + above]
-    columns = [c for c in columns if c in heading or any(row[c] for row in rows)]
-    rows = [{column: row[column] for column in columns} for row in rows]
-    matched = _match(rows, known)
-    others = [row for index, row in enumerate(rows) if index not in matched.values()]
-    return Sheet(columns, {folder: rows[index] for folder, index in matched.items()}, others)
+
+
+def _typed_cells(saved: Cells, last: RowRecord, stale: list[Cells]) -> Cells:
+    """The cells that are the teacher's, because no run that the sheet may come from wrote them."""
+    typed = {}
+    for column, text in saved.items():
+        ours = [version.get(column, "") for version in [last["computed"], *stale]]
+        if column == "total":
+            is_typed = not any(_same(text, each) for each in [*ours, total_of(saved)])
+        else:
+            is_typed = column in last["typed"] or not any(_same(text, each) for each in ours)
+        if is_typed and text.strip() and column not in ("name", "id", "notes"):
+            typed[column] = text
+    return typed
+
+
+def _warnings(typed: Cells, computed: Cells, worth: dict[str, float]) -> list[str]:
+    found = []
+    for column, text in typed.items():
+        if not is_mark(column) and column != "total":
+            continue
+        mark = points(text)
+        most = sum(worth.values()) if column == "total" else worth.get(column)
+        if mark is None and column != "total":
+            found.append(f"{column} is {text!r}, which is not a number, and adds nothing.")
+        elif most is None:
+            found.append(f"{column} is in the total, but is no part of the sets marked.")
+        elif mark is not None and not 0 <= mark <= most:
+            found.append(f"{column} is {text}, outside 0 to {most:g}, and is counted as typed.")
+        if computed.get(column):
+            found.append(f"{column} was typed in; it would be {computed[column]}.")
+    return found
+
+
+def _own_notes(saved: Cells, ours: list[str]) -> str:
+    """What the teacher added to the notes."""
+    own = unescape_formula(saved.get("notes", ""))
+    for note in sorted(ours, key=len, reverse=True):
+        pattern = ".".join(map(re.escape, re.split("[^ -~]", note)))  # accents may have been lost
+        own = re.sub(pattern, "", own, count=1)
+    return own.strip()
 
 
 def merge(
-    computed: Cells, notes: list[str], saved: Cells, last: Written | None
-) -> tuple[Cells, Written]:
-    """One student's row: new marks and notes, under everything that the instructor has typed."""
-    last = last or Written(computed={}, notes=[], typed=[])
-    typed = {
-        column: text
-        for column, text in saved.items()
-        if column not in ("name", "id", "notes", "total")
-        and text.strip()
-        and (column in last["typed"] or not _same(text, last["computed"].get(column, "")))
-    }
-    row, notes = computed | typed, list(notes)
-    total, before = _total(row), saved.get("total", "").strip()
-    is_sum = _same(before, _total(saved)) or _same(before, last["computed"].get("total", ""))
-    if before and not is_sum:
-        typed["total"] = before
-    for column, text in typed.items():
-        if _is_mark(column) and points(text) is None:
-            notes.append(f"{column} is not a number, and adds nothing to the total.")
-        elif column in computed or column == "total":
-            ours = total if column == "total" else computed[column]
-            notes += [f"{column} was typed in; it would be {ours}."] * bool(ours)
-    own = plain(saved.get("notes", ""))
-    for note in sorted(last["notes"], key=len, reverse=True):
-        pattern = ".".join(map(re.escape, re.split("[^ -~]", note)))  # accents may have been lost
-        own = re.sub(pattern, "", own, count=1)
-    row |= {"total": typed.get("total", total), "notes": " ".join([own.strip(), *notes]).strip()}
-    return row, Written(computed=computed | {"total": total}, notes=notes, typed=list(typed))
+    computed: Cells,
+    worth: dict[str, float],
+    notes: list[str],
+    saved: Cells,
+    last: RowRecord | None,
+    changed: Collection[str] = (),
+) -> tuple[Cells, RowRecord]:
+    """One student's row: new marks and notes, under everything that the teacher has typed.
+
+    `changed` are the problems whose answers differ from those of the last run.
+    """
+    last = last or RowRecord(computed={}, notes=[], typed=[])
+    earlier = last.get("earlier", [])
+    saved_total = saved.get("total", "")
+    stale = []
+    if "total" not in last["typed"] and not _same(saved_total, last["computed"].get("total", "")):
+        stale = [version for version in earlier if _same(saved_total, version["total"])]
+    typed = _typed_cells(saved, last, stale)
+    computed = computed | {"total": total_of(computed | typed)}
+    notes = notes + _warnings(typed, computed, worth)
+    if stale and not _same(saved_total, computed["total"]):
+        notes.append(f"The total {saved_total} is from an earlier run, and was worked out anew.")
+    for column in filter(is_mark, last["typed"]):
+        if column not in saved:
+            notes.append(f"The mark typed in {column} is gone, with its row or its column.")
+    for column in filter(is_mark, typed):
+        note = f"The answer has changed since {typed[column]} was typed in {column}."
+        is_unread = note in last["notes"] and (bool(stale) or note in saved.get("notes", ""))
+        if column.partition("_")[2] in changed or is_unread:
+            notes.append(note)
+    old_notes = list(dict.fromkeys(last.get("earlier_notes", []) + last["notes"]))
+    if last["computed"] and last["computed"] not in [computed, *earlier]:
+        earlier = [*earlier, last["computed"]]
+    row = computed | typed | {"notes": " ".join([_own_notes(saved, old_notes), *notes]).strip()}
+    return row, RowRecord(
+        computed=computed, notes=notes, typed=list(typed), earlier=earlier, earlier_notes=old_notes
+    )
 
 
-def sheet_content(rows: list[Cells], before: Sheet) -> bytes:
+def sheet_content(rows: list[Cells], before: SavedSheet) -> bytes:
     found = dict.fromkeys([*before.columns, *(column for row in rows for column in row)])
-    ours = ["name", "id", *sorted(filter(_is_mark, found)), "total", "notes"]
-    columns = list(dict.fromkeys([*ours, *found]))
-    texts = [row | {c: inert(row[c]) for c in ("name", "id", "notes")} for row in rows]
-    return sheet_bytes(columns, [*texts, *before.others])
+    marks = sorted(filter(is_mark, found), key=lambda column: (column[0], in_order(column)))
+    columns = list(dict.fromkeys(["name", "id", *marks, "total", "notes", *found]))
+    texts = [row | {c: escape_formula(row[c]) for c in ("name", "id", "notes")} for row in rows]
+    return csv_bytes(columns, [*texts, *before.others])

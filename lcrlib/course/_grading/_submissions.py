@@ -1,23 +1,22 @@
 """Reading what a class handed in. Zips are read in memory, so none can write anywhere."""
 
-import ast
 import io
-import json
 import os
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import yaml
 
 from lcrlib._rules import Game
-from lcrlib.course._problems import PROBLEM_SETS
+from lcrlib.course._sets import CHECK, HEADING, Cell, cells_of, game_of, parameters_in
 
 MAX_NOTEBOOK = 20_000_000  # bytes
 MAX_UNPACKED = 500_000_000  # bytes, of all the zips together
@@ -25,16 +24,9 @@ MAX_FILES = 20_000
 _DEPTH = 3  # of zips within zips
 _LITTER = re.compile(r"(^|/)(\.[^./][^/]*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini)(/|$)")
 _GRADESCOPE = "submission_metadata.yml"
-
-HEADING = re.compile(r"^#+ *(\d\.\d)\b *(.*)", re.M)
-CHECK = re.compile(r"""^check\(["'](\d\.\d)["'], *(\w+)\)""", re.M)
-
-
-class Cell(NamedTuple):
-    is_code: bool
-    source: str
-    id: str = ""
-    points: float | None = None  # from nbgrader's metadata
+_RECEIPT = re.compile(r"[^:\n]{1,20}: (.{1,100}) \((\S{1,100})\)\s")  # Name: Ann Lee (alee)
+_UTF_8_NAME = 0x800  # a flag in a zip
+NOT_A_NOTEBOOK = "is not a notebook"
 
 
 @dataclass
@@ -44,66 +36,39 @@ class Submission:
     path: str
     cells: list[Cell] = field(default_factory=list)
     fault: str = ""  # why it cannot be marked
-    submitters: list[dict[str, str]] = field(default_factory=list)  # as Gradescope lists them
+    senders: list[list[str]] = field(default_factory=list)  # a name and IDs, from a file beside it
 
-    @property
-    def problem_set(self) -> str | None:
+    @cached_property
+    def set_number(self) -> str:
         """The set that most of its problems are in, or that a broken file is named for."""
-        found = (
-            m[1][0]
-            for c in self.cells
-            for m in (CHECK if c.is_code else HEADING).finditer(c.source)
-        )
-        text = "\n".join(cell.source for cell in self.cells) if self.cells else self.path
-        votes = Counter(found if re.search(r"lcrlib|\bcheck\(", text) else ())
-        votes.update(name[0] for name in PROBLEM_SETS if name in text)
-        return max(
-            (n for n in PROBLEM_SETS if votes[n[0]]), key=lambda n: votes[n[0]], default=None
-        )
+        if not self.cells:
+            named = re.search(r"(?:^|[/_])(\d{1,2})_[a-z_]+[^/]*\.ipynb", self.path)
+            return named[1] if named else ""
+        if not any(re.search(r"lcrlib|\bcheck\(", cell.source) for cell in self.cells):
+            return ""
+        votes: Counter[str] = Counter()
+        for cell in self.cells:
+            pattern = CHECK if cell.is_code else HEADING
+            votes.update(match[1].partition(".")[0] for match in pattern.finditer(cell.source))
+        return votes.most_common(1)[0][0] if votes else ""
 
-    @property
-    def prepared_for(self) -> str | None:
+    @cached_property
+    def prepared_for(self) -> str:
         found = (re.search(r"Prepared for (`+) (.*) \1", cell.source) for cell in self.cells)
-        return next((match[2] for match in found if match), None)
+        return next((match[2] for match in found if match), "")
 
-    @property
+    @cached_property
     def game(self) -> Game | None:
         return game_of(parameters_in(self.cells))
 
 
-def parameters_in(cells: Sequence[Cell]) -> dict[str, Any]:
-    """The constants that a notebook sets before it starts."""
-    found = {}
-    for cell in cells:
-        if cell.is_code and ".start(" in cell.source:
-            break
-        lines = re.findall(r"^(\w+) *(?::[^=\n]*)?= *(.{1,200})", cell.source * cell.is_code, re.M)
-        for name, text in lines:
-            with suppress(SyntaxError, TypeError, ValueError):
-                found[name] = ast.literal_eval(text)
-    return found
-
-
-def game_of(values: dict[str, Any]) -> Game | None:
-    with suppress(KeyError, TypeError, ValueError):
-        return Game(**{name: values[name] for name in ("players", "chips", "max_dice", "faces")})
-    return None
-
-
-def cells_of(content: bytes) -> list[Cell]:
-    """A notebook's sources. Its outputs count for nothing, and it need not meet the schema."""
-    try:
-        return [
-            Cell(
-                cell["cell_type"] == "code",
-                "".join(cell["source"]).replace("\r\n", "\n").encode(errors="replace").decode(),
-                str(cell.get("id", "")),
-                cell.get("metadata", {}).get("nbgrader", {}).get("points"),
-            )
-            for cell in json.loads(content)["cells"]
-        ]
-    except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-        raise ValueError("is corrupt, or not a notebook") from None
+def _name_in_zip(part: zipfile.ZipInfo) -> str:
+    """The Finder writes UTF-8 without saying so."""
+    name = part.filename.replace("\\", "/")
+    if not part.flag_bits & _UTF_8_NAME:
+        with suppress(UnicodeError):
+            return name.encode("cp437").decode()
+    return name
 
 
 class _TooLarge(ValueError):
@@ -113,14 +78,15 @@ class _TooLarge(ValueError):
 class _Reader:
     def __init__(self) -> None:
         self.files, self.unpacked = 0, 0
-        self.submitters: dict[str, list[dict[str, str]]] = {}
+        self.senders: dict[str, list[list[str]]] = {}  # by how the paths of their files begin
 
     def _admit(self, files: int, size: int) -> None:
         if self.files + files > MAX_FILES:
             raise _TooLarge(f"takes the submissions past {MAX_FILES:,} files")
         if self.unpacked + size > MAX_UNPACKED:
             raise _TooLarge(f"unpacks past the limit of {MAX_UNPACKED // 10**6} MB")
-        self.files, self.unpacked = self.files + files, self.unpacked + size
+        self.files += files
+        self.unpacked += size
 
     def folder(self, root: Path, leave: Sequence[Path]) -> Iterator[Submission]:
         unread: list[OSError] = []
@@ -143,10 +109,12 @@ class _Reader:
             parts = [part for part in archive.infolist() if not part.is_dir()]
             self._admit(len(parts), sum(part.file_size for part in parts))
             for part in sorted(parts, key=lambda part: part.filename):
-                name = prefix + part.filename.replace("\\", "/")
-                yield from self.file(name, partial(archive.open, part), depth + 1)
+                yield from self.file(
+                    prefix + _name_in_zip(part), partial(archive.open, part), depth + 1
+                )
 
     def file(self, name: str, open_: Callable[[], Any], depth: int) -> Iterator[Submission]:
+        name = unicodedata.normalize("NFC", name)
         if _LITTER.search(name):
             return
         try:
@@ -155,10 +123,13 @@ class _Reader:
                     yield from self.zip(f"{name}/", io.BytesIO(file.read(MAX_UNPACKED)), depth)
                     return
                 content = file.read(MAX_NOTEBOOK + 1)
-            if name.endswith(_GRADESCOPE):
+            receipt = _RECEIPT.match(content[:300].decode(errors="replace"))
+            if receipt and name.endswith(".txt"):  # Blackboard's, beside NAME_work.ipynb
+                self.senders[name.removesuffix(".txt") + "_"] = [list(receipt.groups())]
+            elif name.endswith(_GRADESCOPE):
                 self._gradescope(name.removesuffix(_GRADESCOPE), content.decode(errors="replace"))
             elif ".ipynb" not in name.lower() and b'"cells"' not in content:
-                yield Submission(name, fault="is not a notebook")
+                yield Submission(name, fault=NOT_A_NOTEBOOK)
             elif len(content) > MAX_NOTEBOOK:
                 yield Submission(name, fault=f"is over the limit of {MAX_NOTEBOOK // 10**6} MB")
             else:
@@ -170,8 +141,8 @@ class _Reader:
 
     def _gradescope(self, prefix: str, text: str) -> None:
         for folder, entry in yaml.load(text, yaml.BaseLoader).items():  # all values stay text
-            self.submitters[f"{prefix}{folder}"] = [
-                {key.lstrip(":"): value for key, value in person.items() if isinstance(value, str)}
+            self.senders[f"{prefix}{folder}/"] = [
+                [str(person.get(detail, "")) for detail in (":name", ":sid", ":email")]
                 for person in entry.get(":submitters", [])
             ]
 
@@ -194,7 +165,7 @@ def read_submissions(source: Path, leave: Sequence[Path]) -> list[Submission]:
     except OSError as error:
         raise ValueError(f"cannot read the submissions {source}: {error.strerror}") from None
     for submission in found:
-        parts = submission.path.split("/")
-        folders = ("/".join(parts[:n]) for n in range(1, len(parts) + 1))
-        submission.submitters = next(filter(None, map(reader.submitters.get, folders)), [])
+        for end in re.finditer("[/_]|$", submission.path):
+            beginning = submission.path[: end.start()] + (end[0] or "/")
+            submission.senders = reader.senders.get(beginning, submission.senders)
     return found

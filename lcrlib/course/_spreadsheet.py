@@ -26,7 +26,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Table(NamedTuple):
+class Worksheet(NamedTuple):
     above: list[Row]
     heading: list[str]
     rows: list[Row]
@@ -40,16 +40,16 @@ def clean(cell: str) -> str:
 
 def _best_heading(rows: Sequence[Row], score: Score) -> tuple[int, ...]:
     """The rank of the likeliest heading row, ending in minus its index; empty if there is none."""
-    ranks = (
-        (found, sum(map(bool, cells)), len(cells), -index)
-        for index, row in enumerate(rows[:_TITLE_ROWS])
-        if (found := score(cells := list(map(clean, row.cells))))
-    )
+    ranks = []
+    for index, row in enumerate(rows[:_TITLE_ROWS]):
+        cells = list(map(clean, row.cells))
+        if found := score(cells):
+            ranks.append((found, len(cells) - cells.count(""), len(cells), -index))
     return max(ranks, default=())
 
 
-def _table(rows: list[Row], index: int) -> Table:
-    return Table(rows[:index], list(map(clean, rows[index].cells)), rows[index + 1 :])
+def _worksheet(rows: list[Row], index: int) -> Worksheet:
+    return Worksheet(rows[:index], list(map(clean, rows[index].cells)), rows[index + 1 :])
 
 
 def _split(lines: list[str], delimiter: str) -> list[Row]:
@@ -70,7 +70,7 @@ def _split(lines: list[str], delimiter: str) -> list[Row]:
     return rows
 
 
-def _text_tables(text: str, score: Score) -> list[Table]:
+def _text_worksheets(text: str, score: Score) -> list[Worksheet]:
     lines = io.StringIO(text.removeprefix("\ufeff") + "\n\n", newline=None).readlines()
     top = [line[:20_000] for line in lines if re.search(r"\w", line)][:_TITLE_ROWS]
 
@@ -82,7 +82,7 @@ def _text_tables(text: str, score: Score) -> list[Table]:
     # The delimiter is the one under which the headings appear.
     rows = _split(lines, max(map(rank, f",;\t|{_NO_DELIMITER}"))[1])
     best = _best_heading(rows, score)
-    return [_table(rows, -best[-1])] if best else []
+    return [_worksheet(rows, -best[-1])] if best else []
 
 
 def _shown(cell: Any) -> str:
@@ -97,20 +97,23 @@ def _sheets(content: bytes) -> dict[str, list[Row]]:
 
     if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).filelist) > 1e8:
         raise OverflowError
-    book, room = load_workbook(io.BytesIO(content), read_only=True, data_only=True), _MAX_CELLS
+    book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+    room = _MAX_CELLS
     sheets: dict[str, list[Row]] = {sheet.title: [] for sheet in book.worksheets}
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some exporters declare one cell, whatever they write
-        where = f" of sheet {sheet.title!r}" * (len(sheets) > 1)
+        where = f" of sheet {sheet.title!r}" if len(sheets) > 1 else ""
         for number, row in enumerate(sheet.iter_rows(), 1):
-            if (room := room - len(row) - 1) < 0:
+            room -= len(row) + 1
+            if room < 0:
                 raise OverflowError
-            if clean("".join(cells := list(map(_shown, row)))):
+            cells = list(map(_shown, row))
+            if clean("".join(cells)):
                 sheets[sheet.title].append(Row(f"row {number}{where}", cells))
     return sheets
 
 
-def _workbook_tables(content: bytes, score: Score, notes: list[str]) -> list[Table]:
+def _workbook_worksheets(content: bytes, score: Score, notes: list[str]) -> list[Worksheet]:
     try:
         with warnings.catch_warnings(action="ignore"):  # of styles that the reader lacks
             sheets = _sheets(content)
@@ -121,53 +124,61 @@ def _workbook_tables(content: bytes, score: Score, notes: list[str]) -> list[Tab
     tables = []
     for title, rows in sheets.items():
         if best := _best_heading(rows, score):
-            tables.append(_table(rows, -best[-1]))
+            tables.append(_worksheet(rows, -best[-1]))
         elif rows:
             notes.append(f"Sheet {title!r} has no column of names, and was skipped.")
     return tables
 
 
-def read_tables(
-    path: Path, score: Score, notes: list[str], encoding: str | None = None
-) -> list[Table]:
-    """The tables in a file that have a heading row: one, or one for each sheet of a workbook."""
+def _detected_encoding(content: bytes) -> str | None:
+    allowed = _NARROW + _WIDE if 0 in content else _NARROW  # a wide line break has a zero byte
+    fits = [match.encoding for match in from_bytes(content, cp_isolation=allowed, threshold=99)]
+    if "utf_8" in fits and fits[0] == "cp1252":  # text is never valid UTF-8 by accident
+        return "utf_8"
+    return fits[0] if fits else None
+
+
+def read_worksheets(
+    path: Path,
+    score: Score,
+    notes: list[str],
+    encoding: str | None = None,
+    remedy: str = "save it as CSV in UTF-8",
+) -> list[Worksheet]:
+    """The tables in a file that have a heading row: one, or one for each sheet of a workbook.
+
+    `remedy` is what the user can do about a wrong encoding.
+    """
     with path.open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise ValueError(f"it is over {MAX_BYTES // 10**6} MB, far larger than a class list")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _workbook_tables(content, score, notes)
+        return _workbook_worksheets(content, score, notes)
     if encoding is None:
-        allowed = _NARROW + _WIDE * (0 in content)  # a wide line break has a zero byte
-        fits = [match.encoding for match in from_bytes(content, cp_isolation=allowed, threshold=99)]
-        if not fits:
-            raise ValueError("its encoding is not Unicode or Windows-1252. Name it with --encoding")
-        # A few rare letters can make UTF-8 rank second, though no other text is valid as it.
-        encoding = "utf_8" if fits[0] == "cp1252" and "utf_8" in fits else fits[0]
+        encoding = _detected_encoding(content)
+        if encoding is None:
+            raise ValueError(f"its encoding is not Unicode or Windows-1252, so {remedy}")
         if encoding == "cp1252":
-            notes.append(
-                f"{path.name} was read as Windows-1252. If accents are wrong in the names, give "
-                "the right --encoding, such as cp1250."
-            )
+            notes.append(f"{path.name} was read as Windows-1252. If accents are wrong, {remedy}.")
     try:
-        return _text_tables(content.decode(encoding), score)
+        return _text_worksheets(content.decode(encoding), score)
     except LookupError:
         raise ValueError(f"--encoding must be a name such as cp1250; got {encoding!r}") from None
     except UnicodeError:
         raise ValueError(f"it is not in the encoding {encoding}") from None
 
 
-def inert(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
-def plain(text: str) -> str:
-    """The text that `inert` was given."""
+def unescape_formula(text: str) -> str:
     return re.sub("^'(?=[=+@-])", "", text)
 
 
-def sheet_bytes(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
+def csv_bytes(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
     sheet = io.StringIO()
     writer = csv.DictWriter(sheet, columns, lineterminator="\n")
     writer.writeheader()

@@ -1,0 +1,67 @@
+"""Written answers as their authors saw them, with nothing that runs or fetches."""
+
+import json
+import re
+
+import pytest
+
+from lcrlib.course._grading._markdown import render
+from lcrlib.course._sets import cells_of, packaged_sets
+
+PIXEL = "data:image/png;base64,iVBORw0KGgo="
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("$p_1 < p_2$", "<msub><mi>p</mi><mn>1</mn></msub><mo>&lt;</mo>"),
+        (r"So $$\frac{1}{2}$$ it is", "<mfrac>"),
+        ("\\begin{align}\na &= 1 \\\\ b &= 2\n\\end{align}", "<mtable"),
+        (r"$\mathbf x$", "𝐱"),
+        (r"$x^$", "<code>x^</code>"),
+        ("| a | b |\n|---|---|\n| 1 | 2 |", "<td>2</td>"),
+        ("1. one\n2. two", "<li>two</li>"),
+        ("x<sub>1</sub><br>y", "x<sub>1</sub><br>y"),
+        ("if a<b and c>d", "if a&lt;b and c&gt;d"),
+        (f"![]({PIXEL}{'A' * 60_000}) and then", "> and then"),
+        ("![plot](https://example.org/a.png)", "not in the notebook"),
+        ("word " * 11_000, "the rest is left out"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_markdown_is_rendered_and_no_word_is_lost(typed, shown):
+    assert shown in render(typed)
+
+
+@pytest.mark.parametrize("is_html", [False, True])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "<script>alert(1)</script>",
+        '<img src="https://example.org/a.png" onerror="alert(1)">',
+        '<div style="background:url(https://example.org)">x',
+        '<link rel="stylesheet" href="https://example.org"><iframe src="https://example.org">',
+        '<a href="javascript:alert(1)">x</a> [y](javascript:alert(1))',
+        r"$\text{<script>alert(1)</script>} \href{https://example.org}{x}$",
+    ],
+)
+def test_nothing_runs_or_fetches(typed, is_html):
+    tags = "".join(re.findall("<[^>]*>", render(typed, is_html)))
+    assert not re.search("script|link|iframe|style|onerror|example", tags)
+
+
+def test_each_cell_shows_its_own_pasted_image():
+    def cell(data):
+        source = '![](attachment:my%20image.png) <img src="attachment:my image.png">'
+        pasted = {"my image.png": {"image/png": data}}
+        return {"cell_type": "markdown", "source": source, "attachments": pasted}
+
+    cells = cells_of(json.dumps({"cells": [cell("AAAA"), cell(["BB\n", "B="])]}).encode())
+    found = [re.findall('src="data:image/png;base64,(.*?)"', render(each.source)) for each in cells]
+    assert found == [["AAAA", "AAAA"], ["BBB=", "BBB="]]
+
+
+def test_our_own_questions_and_keys_show_no_tex():
+    problems = [each for key in packaged_sets().values() for each in key.problems.values()]
+    html = "".join(render(each.question) + render(each.model_answer) for each in problems)
+    assert html.count("<math") > 20 and not re.search(r"[$\\]", html)

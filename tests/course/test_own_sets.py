@@ -1,0 +1,174 @@
+"""A teacher's own problems, from the notebook to the gradebook."""
+
+import csv
+import re
+import shutil
+
+import nbformat
+import pytest
+from helpers import NOTEBOOKS, ROOT, contents, run_cells
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+import lcrlib as lcr
+from lcrlib._cli import main
+from lcrlib.course import CheckFailed, checker
+from lcrlib.course._check import seal
+
+FIRST = "1_counting_and_dice.ipynb"
+GUIDE = (ROOT / "docs/own_problems.md").read_text("utf-8")
+
+
+def solution(text):
+    return f"### BEGIN SOLUTION\n{text}\n### END SOLUTION"
+
+
+def write_set(folder, *sources):
+    """A set with no set-up. Cells that begin with a heading or a question are Markdown."""
+    cells = [(new_markdown_cell if re.match("## |Why", s) else new_code_cell)(s) for s in sources]
+    (folder / "sets").mkdir(exist_ok=True)
+    nbformat.write(new_notebook(cells=cells), folder / "sets/mine.ipynb")
+
+
+def assign(folder, *options):
+    (folder / "class.csv").write_text("Name,ID\nAnn Alpha,1001\nBob Beta,1002\n")
+    places = "--roster", folder / "class.csv", "--output", folder / "out", "--sets", folder / "sets"
+    return main(["assign", *map(str, places), *options])
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+
+
+@pytest.fixture(scope="module")
+def dealt(tmp_path_factory):
+    """Set 1 with the guide's problem, 1.2 reweighted, 1.3 changed and 1.5 dropped; and a set 4."""
+    folder = tmp_path_factory.mktemp("own")
+    write_set(
+        folder,
+        "## 4.10 Chips (4.5 points)",
+        solution("chips_in_play = sum(game.stacks)") + '\ncheck("4.10", 2 * chips_in_play)',
+        "Why? (3 points)\n" + solution("Because."),
+    )
+    notebook = nbformat.read(NOTEBOOKS / "exercises" / FIRST, 4)
+    heading, *code = re.findall(r"```(?:markdown|python)\n(.*?)\n```", GUIDE, re.S)
+    notebook.cells += [new_markdown_cell(heading), *map(new_code_cell, code)]
+    del notebook.cells[17:20]
+    for cell in notebook.cells:
+        cell.source = cell.source.replace("rolls (2 points)", "rolls (5 points)")
+        cell.source = cell.source.replace('* p["C"] * p["H"]', '* p["C"] * p["R"] / 7')
+    nbformat.write(notebook, folder / "sets" / FIRST)
+    assert assign(folder) == 0
+    return folder
+
+
+def test_each_student_has_the_answers_of_their_own_game(dealt):
+    for row in rows(dealt / "out/answers.csv"):
+        stacks = list(map(int, row["chips"].split()))
+        hold = row["faces"].count("H") / len(row["faces"])
+        still = hold ** min(stacks[0], int(row["max_dice"]))
+        assert float(row["problem_1.8"]) == pytest.approx(still)
+        assert int(row["problem_4.10"]) == 2 * sum(stacks) and "problem_1.5" not in row
+
+
+def test_a_handout_checks_the_teachers_answers_and_does_not_show_them(dealt):
+    row = rows(dealt / "out/answers.csv")[0]
+    namespace, _ = run_cells(dealt / "out/keys" / row["folder"] / FIRST)
+    for problem, answer, hint in [
+        ("1.8", 0.987, "Check your working"),
+        ("1.8", 100 * namespace["still"], "percentage"),
+        ("1.3", 7 * namespace["chance"], "Check your working"),
+        ("1.2", 4 ** namespace["max_dice"], "order is ignored"),
+    ]:
+        with pytest.raises(CheckFailed, match=hint):
+            namespace["check"](problem, answer)
+    with pytest.raises(ValueError, match="must be one of"):
+        namespace["check"]("1.5", 1)
+    handout = nbformat.read(dealt / "out/students" / row["folder"] / FIRST, 4)
+    text = "\n".join(cell.source for cell in handout.cells)
+    assert row["problem_1.8"][:6] not in text and "min(game.stacks" not in text
+    checks = [cell for cell in handout.cells if cell.source.startswith("check(")]
+    assert [cell.metadata.tags for cell in checks] == [["raises-exception"]] * 6  # Run All goes on
+
+
+def test_own_problems_are_marked_into_the_gradebook(dealt, tmp_path):
+    submissions = shutil.copytree(next(dealt.glob("out/keys/Ann*")), tmp_path / "in/Ann Alpha")
+    places = "--handouts", dealt / "out", "--output", tmp_path / "marks"
+    command = "grade", submissions.parent, *places, "--gradebook", dealt / "class.csv"
+    assert main(list(map(str, command))) == 0
+    ann, _ = rows(tmp_path / "marks/grades.csv")
+    earned = {column[8:]: mark for column, mark in ann.items() if column.startswith("problem_")}
+    assert earned == dict.fromkeys(["1.1", "1.3", "1.4", "1.6", "1.8"], "2") | {
+        "1.2": "5",
+        "4.10": "1.5",
+    }
+    assert (tmp_path / "marks/gradebook.csv").read_text().splitlines() == [
+        "Name,ID,Problem set 1,Problem set 4",
+        "Ann Alpha,1001,15,1.5",
+        "Bob Beta,1002,,",
+    ]
+    assert "Worth 3, in the column written_4.10" in (tmp_path / "marks/written.html").read_text(
+        "utf-8"
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("x = 1 / (chips[0] - 1)", "game dealt to Ann Alpha (3 players, stacks 1, 1, 6"),
+        ("import random\nx = random.random()", "changes from run to run"),
+    ],
+)
+def test_a_failing_solution_stops_everything(tmp_path, capsys, code, cause):
+    write_set(tmp_path, "## 4.1 A (1 point)", solution(code), 'check("4.1", x)')
+    assert assign(tmp_path) == 1
+    message = capsys.readouterr().err
+    assert "problem 4.1 of mine.ipynb" in message and cause in message
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("sources", "cause"),
+    [
+        (["## 4.1 A"], "must end with points"),
+        (["## 4.1 A (1 point)", "## 4.1 B (1 point)"], "two problems are numbered 4.1"),
+        (["## 4.1 A (1 point)\n## 4.2 B (1 point)"], "4.2 must begin a cell"),
+        (["## 4.1 A (1 point)", "## 5.1 B (1 point)"], "number it 4.N"),
+        (["## 4.1 A (1 point)", solution("x = 1"), 'check("1.1", x)'], 'as check("4.1", value)'),
+        (["## 4.1 A (1 point)", "x = 1", 'check("4.1", x)'], "students would be handed it"),
+        (["## 4.1 A (1 point)", solution('check("4.1", 1)')], "must come after"),
+        (["## 4.1 A (1 point)", "### BEGIN SOLUTION\nx = 1"], "cell 2 has an unmatched"),
+        (["players = 3", "## 4.1 A (1 point)"], "one cell must set players, chips"),
+        (["x = 1"], "there is no notebook with a heading"),
+    ],
+)
+def test_a_mistake_in_a_source_is_named(tmp_path, capsys, sources, cause):
+    write_set(tmp_path, *sources)
+    assert assign(tmp_path) == 1
+    assert cause in capsys.readouterr().err
+
+
+def test_sets_are_dealt_week_by_week_into_one_folder(tmp_path, capsys):
+    shutil.copytree(NOTEBOOKS / "exercises", tmp_path / "sets")
+    assert assign(tmp_path, "--set", "1") == 0
+    before = contents(tmp_path / "out")
+    assert assign(tmp_path, "--set", "2", "--seed", "2") == 1
+    assert "has another game" in capsys.readouterr().err
+    first = tmp_path / "sets" / FIRST
+    first.write_text(first.read_text("utf-8").replace("One roll", "A roll"), "utf-8")
+    assert assign(tmp_path) == 1
+    assert "already dealt" in capsys.readouterr().err and contents(tmp_path / "out") == before
+    assert assign(tmp_path, "--set", "2") == 0
+    assert all(
+        row["problem_1.1"] and row["problem_2.9"] for row in rows(tmp_path / "out/answers.csv")
+    )
+    assert len(list(tmp_path.glob("out/students/*/*"))) == 4
+
+
+def test_a_check_outside_a_handout_shows_a_new_answer_and_judges_a_sealed_one(capsys):
+    checker(lcr.Game(3))("2.10", 0.25)
+    assert capsys.readouterr() == ("", "Problem 2.10: 0.25, not checked until it is dealt.\n")
+    check = checker(lcr.Game(3), answers=seal({"3.8": 12_345, "2.10": 0.0}))
+    check("3.8", "12,345")
+    check("2.10", 1e-17)
+    with pytest.raises(CheckFailed):
+        check("3.8", 12_346)
