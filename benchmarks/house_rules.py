@@ -5,6 +5,7 @@ Times are CPU seconds of one thread, except where two threads are compared with 
 
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -54,6 +55,63 @@ def simulator() -> None:
             print(f"| {players} | {name} | {cells} |", flush=True)
 
 
+def jackpot(table: Any, throw: Any) -> None:
+    lcr.pay(table, throw)
+    if throw.C == 3:
+        table.chips[table.seat] += table.center
+        table.center = 0
+
+
+class Jackpot:
+    """The same rule as a class."""
+
+    players = 12
+
+    def __init__(self) -> None:
+        tables = (lcr.roll_outcomes(lcr.Game(2), dice=dice) for dice in range(4))
+        self.throws = [table.astype({"probability": float}).to_dict("records") for table in tables]
+
+    def start(self) -> tuple[tuple[int, ...], int]:
+        return (3,) * self.players, 0
+
+    def step(self, state: Any) -> dict[Any, float]:
+        (stacks, seat), following = state, defaultdict[Any, float](float)
+        after = (seat + 1) % self.players
+        for throw in self.throws[min(stacks[seat], 3)]:
+            chips = list(stacks)
+            chips[seat] -= throw["left"] + throw["center"] + throw["right"]
+            chips[seat - 1] += throw["left"]
+            chips[after] += throw["right"]
+            if throw["center"] == 3:
+                chips[seat] += 3 * self.players - sum(chips)
+            following[tuple(chips), after] += throw["probability"]
+        return following
+
+    def winner(self, state: Any) -> int | None:
+        most = max(state[0])
+        return state[0].index(most) + 1 if most == sum(state[0]) else None
+
+
+def variant() -> None:
+    """Three C's take the pot, at a table of 12."""
+    games, game = 10**6, lcr.Variant(12, jackpot)
+    print(f"first call, which compiles: {timed(partial(lcr.simulate, game, games=1)):.1f} s")
+    both = game, lcr.Game(12, dot_to_win=True)
+    runs = [partial(lcr.simulate, each, games=games, rng=1, workers=1) for each in both]
+    turns = np.array([games * run().mean_turns for run in runs])
+    seconds = np.median([[timed(run) for run in runs] for _ in range(REPEATS)], axis=0)
+    ours, dot = 1e9 * seconds / turns
+    print(f"ns a turn: {ours:.1f}, against {dot:.1f} for dot_to_win, or {ours / dot:.2f} times")
+    as_class = timed(partial(lcr.simulate, Jackpot(), games=1000, rng=1)) / 1000
+    each = seconds[0] / games
+    print(
+        f"a game: {1e6 * each:.2f} us; as a class {1e3 * as_class:.1f} ms, {as_class / each:.0f}x"
+    )
+    for players in (4, 5):
+        seconds = timed(partial(lcr.solve, lcr.Variant(players, jackpot)))
+        print(f"solve, {players} players: {seconds:.1f} s")
+
+
 def exact() -> None:
     lcr.solve(lcr.Game(2, dot_to_win=True))
     lcr.record_games(lcr.Game(2), games=1)
@@ -66,7 +124,11 @@ def exact() -> None:
     print(f"record_games, 1,000,000 games of 5 players: {seconds:.1f} s")
 
 
-SECTIONS: dict[str, Callable[[], None]] = {"house_simulate": simulator, "house_exact": exact}
+SECTIONS: dict[str, Callable[[], None]] = {
+    "house_simulate": simulator,
+    "house_exact": exact,
+    "variant": variant,
+}
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:

@@ -93,18 +93,20 @@ def read_faces(faces: Any, any_letters: bool = False) -> Faces:
     return die
 
 
-def face_chances(faces: Faces) -> dict[str, Fraction]:
-    """The chance that one die shows L, C, R, H and then any other letter.
+def _as_fraction(chance: float | Fraction) -> Fraction:
+    """A float within rounding of a simple fraction stands for it, so that 1 / 6 is one sixth."""
+    exact = Fraction(max(chance, 0))
+    simple = exact.limit_denominator(10**7)
+    return simple if isinstance(chance, float) and abs(simple - exact) < 1e-15 else exact
 
-    A float stands for the simple fraction that is next to it, so that 1 / 6 is one sixth.
-    """
+
+@lru_cache(maxsize=1024)
+def face_chances(faces: Faces) -> dict[str, Fraction]:
+    """The chance that one die shows L, C, R, H and then any other letter."""
     letters = [*"LCRH", *sorted(set(faces) - set("LCRH"))]
     if isinstance(faces, str):
         return {face: Fraction(faces.count(face), len(faces)) for face in letters}
-    weights = {face: Fraction(max(faces[face], 0)) for face in letters}
-    for face in letters:
-        if isinstance(faces[face], float):
-            weights[face] = weights[face].limit_denominator(10**12)
+    weights = {face: _as_fraction(faces[face]) for face in letters}
     return {face: weight / sum(weights.values()) for face, weight in weights.items()}
 
 

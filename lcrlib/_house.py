@@ -43,8 +43,8 @@ def take_turn(
     if chips[seat]:
         if rules.dot_to_win and holders == 1 and left + center + right == 0:
             return following, holders, seat + 1
-        # The dice decide these conditions, so they are added up and not branched on, which
-        # would make the compiled loop twice as slow.
+        # A processor cannot predict what the dice decide, so counting these conditions as 0 or 1
+        # is quicker than branching on them.
         chips[seat] -= left + center + right
         holders -= int(chips[seat] == 0)
         holders += int((chips[previous] == 0) & (left > 0))
@@ -60,10 +60,10 @@ def take_turn(
         passes[seat] = OUT
         after[previous], before[following] = following, previous
 
+    if holders > (0 if rules.dot_to_win else 1):
+        return following, holders, PLAYING
     if holders == 0:
         return following, holders, 0
-    if holders > 1 or rules.dot_to_win:
-        return following, holders, PLAYING
     while chips[seat] == 0:
         seat = after[seat]
     return following, holders, seat + 1

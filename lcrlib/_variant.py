@@ -32,7 +32,7 @@ def pay(table: Any, throw: Any) -> None:
     chips, seat = table.chips, table.seat
     chips[seat] -= throw.L + throw.C + throw.R
     chips[seat - 1] += throw.L
-    chips[(seat + 1) % len(chips)] += throw.R
+    chips[seat + 1 - len(chips)] += throw.R  # counted from the end, so the last seat pays the first
     table.center += throw.C
 
 

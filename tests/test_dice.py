@@ -33,6 +33,8 @@ def test_exact_answers_are_those_of_the_same_die_in_letters(faces, house):
 def test_floats_stand_for_simple_fractions():
     sixths = Game(2, faces={"l": 1 / 6, "c": 1 / 6, "r": 1 / 6, ".": 1 - 3 / 6})
     assert lcr.solve_rational(sixths).mean_turns == lcr.solve_rational(Game(2)).mean_turns
+    typed = Game(2, faces={"C": 0.173916, "H": 0.826084})
+    assert lcr.roll_outcomes(typed, dice=1).probability["C"] == Fraction("0.173916")
     rounded = Game(2, faces={"L": 0.2, "C": 0.8, "H": 1 - 0.8 - 0.2})  # a little below zero
     assert lcr.roll_outcomes(rounded, dice=1).probability.tolist() == [
         Fraction(1, 5),

@@ -13,8 +13,8 @@ import numpy as np
 
 from lcrlib._dice import Faces, face_chances
 from lcrlib._engines.simulation._chunks import Simulator, Tally, stream
-from lcrlib._house import PLAYING, GameInProgress, HouseRules, Seats, take_turn
-from lcrlib._rules import Opening
+from lcrlib._house import NEVER, PLAYING, GameInProgress, HouseRules, Seats, take_turn
+from lcrlib._rules import OUT, Opening
 from lcrlib._support._jit import kernel
 
 _NOISE = 2**17  # random bytes drawn at a time; changing it changes which games a seed gives
@@ -86,16 +86,15 @@ class Games(NamedTuple):
 
 class OneByOne(Simulator):
     _slowness = 32
+    changes = np.zeros((0, 0, 0), np.int64)  # see `Games`
 
     def records(
-        self,
-        games: int,
-        seed: int,
-        index: int,
-        stop: Event | None,
-        changes: np.ndarray | None = None,
+        self, games: int, seed: int, index: int, stop: Event | None, detailed: bool = True
     ) -> np.ndarray | None:
-        """Play one chunk and return a RECORD of each game, or None if `stop` is set first."""
+        """Play one chunk and return a RECORD of each game, or None if `stop` is set first.
+
+        Unless it is `detailed`, `was_broke` may be left out.
+        """
         game, state = self.game, self.state
         seats = GameInProgress(game, state).seats
         kinds = np.int64, np.int64, np.uint32, np.uint32  # unsigned seats need no test of sign
@@ -108,7 +107,7 @@ class OneByOne(Simulator):
             broke=np.zeros(game.players, bool),
             place=np.zeros(1, _PLACE),
             records=np.zeros(games, RECORD),
-            changes=np.zeros((0, 0, 0), np.int64) if changes is None else changes,
+            changes=self.changes,
         )
         dice = thrown_dice(game.faces, seed, index)
         while chunk.place[0].game < games:
@@ -118,7 +117,7 @@ class OneByOne(Simulator):
         return chunk.records
 
     def tally(self, games: int, seed: int, index: int, stop: Event | None) -> Tally | None:
-        records = self.records(games, seed, index, stop)
+        records = self.records(games, seed, index, stop, detailed=False)
         if records is None:
             return None
         wins = np.bincount(records["winner"], minlength=self.game.players + 1)
@@ -148,6 +147,46 @@ def _add_stacks(table: Seats, seat: int, changes: np.ndarray, sign: int) -> None
         if counted:
             changes[place, 0] += sign * table.chips[place]
             changes[place, 1] += sign * table.chips[place] ** 2
+
+
+@kernel
+def _play_middle_game(chunk: Games, out_after: int, totals: np.ndarray, used: int) -> int:
+    """Play under `out_after` while three or more seats hold chips. Return the dice used.
+
+    Then no turn can end the game, and a roller's neighbours are two other seats. So the stacks
+    that one turn hands to the next can stay in registers, as in `take_turn` they cannot.
+    """
+    chips, passes, before, after = chunk.table
+    place, record = chunk.place[0], chunk.records[chunk.place[0].game]
+    seat, holders, turns, rolls = np.uint64(place.seat), place.holders, record.turns, record.rolls
+    previous, last = np.uint64(before[seat]), len(totals) - chunk.max_dice
+    own, behind = chips[seat], chips[previous]
+    while holders > 2 and used < last:
+        following, dice = np.uint64(after[seat]), min(own, chunk.max_dice)
+        throw = totals[np.uint64(used + dice)] - totals[np.uint64(used)]
+        left, right, hold = throw & 0xFF, throw >> 16 & 0xFF, throw >> 24 & 0xFF
+        used, turns, rolls = used + dice, turns + 1, rolls + min(own, 1)
+        kept, ahead = own - dice + hold, chips[following]
+        holders -= min(behind, 1) + min(own, 1) + min(ahead, 1)
+        behind, ahead = behind + left, ahead + right
+        holders += min(behind, 1) + min(kept, 1) + min(ahead, 1)
+        chips[previous] = behind
+        chunk.broke[seat] |= kept == 0
+        passed = 0
+        if out_after:
+            passes[seat] = passed = (passes[seat] + 1) * int(own == 0)
+            passes[previous] *= int(left == 0)
+        if kept + out_after - passed == 0:  # it has no chips, and no passes to spare
+            chips[seat], passes[seat] = 0, OUT
+            after[previous], before[following] = following, previous
+        else:
+            previous, behind = seat, kept
+        seat, own = following, ahead
+    chips[previous], chips[seat] = behind, own
+    passes[seat] *= int(own == 0)
+    place.seat, place.holders = seat, holders
+    record.turns, record.rolls = turns, rolls
+    return used
 
 
 @kernel
@@ -196,6 +235,9 @@ def _play_games(chunk: Games, rules: HouseRules, totals: np.ndarray) -> None:
                 table.chips[seat], table.passes[seat] = dealt.chips[seat], dealt.passes[seat]
                 table.before[seat], table.after[seat] = dealt.before[seat], dealt.after[seat]
                 place.holders += int(dealt.chips[seat] > 0)
+        elif place.holders > 2 and rules.out_after != NEVER and not watched:
+            used = _play_middle_game(chunk, rules.out_after, totals, used)
+            continue
         roller, lefts = place.seat, 0 if turn == 0 and chunk.opening else 0xFF
         if watched:
             _add_stacks(table, roller, chunk.changes[turn], -1)

@@ -26,10 +26,11 @@ def house_stacks(
     changes[0] = games * np.array(state.chips)[:, None] ** [1, 2]
     if state.winner is None and turns > 1:
         simulator, seed = OneByOne(game, state), seed_from(seed)
+        simulator.changes = changes[1:]
         size = max(1, 2**24 // max(turns, game.players))
         with progress("Simulating", games) as advance:
             for index, low in enumerate(range(0, games, size)):
-                simulator.records(min(size, games - low), seed, index, None, changes[1:])
+                simulator.records(min(size, games - low), seed, index, None)
                 advance(min(size, games - low))
     means, squares = np.moveaxis(changes.cumsum(axis=0) / games, 2, 0)
     return means, np.sqrt((squares - means**2).clip(0))

@@ -17,7 +17,6 @@ from numba.extending import register_jitable
 
 from lcrlib._dice import face_chances
 from lcrlib._engines.simulation._one_by_one import RECORD, OneByOne, record_type, thrown_dice
-from lcrlib._limits import MAX_LETTERS
 from lcrlib._play import endless, turn_limit
 from lcrlib._protocol import CheckedRules
 from lcrlib._reachable import look_ahead
@@ -26,7 +25,7 @@ from lcrlib._variant import NOT_YET, Variant, after_throw, fault, fields_at, pay
 
 _LOOK_AHEAD = 200  # states checked in plain Python first
 _NOW, _BEFORE, _DEALT = range(3)
-_OPTIONS = {"boundscheck": True, "forceinline": True}
+_OPTIONS = {"boundscheck": True, "forceinline": True, "_nrt": True}
 
 register_jitable(**_OPTIONS)(pay)
 _compiled: dict[Any, Any] = {}  # each turn, by all that went into it
@@ -45,58 +44,80 @@ class VariantGames(NamedTuple):
     all_chips: int
     last_holder_wins: bool
     turn_limit: int
+    detailed: bool  # whether `broke` and the table _BEFORE are kept, which takes time
+
+
+@register_jitable(forceinline=True)
+def _next_seat(seat: int, direction: int, players: int) -> int:
+    seat += direction
+    if seat < 0:
+        return seat + players
+    return seat - players if seat >= players else seat
 
 
 def _play_games(turn: Callable, chunk: VariantGames, totals: np.ndarray) -> None:
     """Play until the records are full or the dice run low. The caller explains any error."""
     tables, throw, counts, broke = chunk.tables, chunk.throw[0], chunk.counts, chunk.broke
-    table, used = tables[_NOW], 0
-    chips, players = table.chips, len(table.chips)
-    while chunk.done[0] < len(chunk.records) and used + chunk.max_dice < len(totals):
+    table, used, last = tables[_NOW], 0, len(totals) - chunk.max_dice
+    chips, players = table.chips, len(broke)  # len(chips) would be unrolled, and not vectorised
+    while chunk.done[0] < len(chunk.records) and used < last:
         record = chunk.records[chunk.done[0]]
         if record.turns == 0:
             tables[_NOW] = tables[_DEALT]
-            for seat in range(players):  # a first turn that is a pass changes no stack
-                broke[seat] = chips[seat] == 0 and chips[table.seat] == 0
+            for each in range(players):  # a first turn that is a pass changes no stack
+                broke[each] = chips[each] == 0 and chips[table.seat] == 0
 
-        seat = table.seat
-        while chips[seat] == 0:
-            seat = (seat + table.direction) % players
-            record.turns += 1
-        table.seat = seat
-        tables[_BEFORE] = tables[_NOW]
-        dice = min(chips[seat], chunk.max_dice)
-        codes = totals[used + dice] - totals[used]
-        for face in range(MAX_LETTERS):
-            counts[face] = codes >> 8 * face & 0xFF
-        used += dice
-        record.turns += 1
-        record.rolls += 1
-        turn(table, throw)
+        seat, direction, over = table.seat, table.direction, False
+        turns, rolls = record.turns, record.rolls
+        while not over and used < last:
+            turns += 1
+            dice = min(chips[np.uint64(seat)], chunk.max_dice)
+            if dice == 0:
+                seat = _next_seat(seat, direction, players)
+                continue
+            codes = totals[np.uint64(used + dice)] - totals[np.uint64(used)]
+            for face in range(4):  # a loop of known length is quicker
+                counts[face] = codes >> 8 * face & 0xFF
+            for face in range(4, len(counts)):
+                counts[face] = codes >> 8 * face & 0xFF
+            used, rolls = used + dice, rolls + 1
+            table.seat = seat & 0xFFFF  # the mask shows the compiler that it is not negative
+            if chunk.detailed:
+                tables[_BEFORE] = tables[_NOW]
+            turn(table, throw)
 
-        held, holders, lowest = table.center, 0, table.center
-        for seat in range(players):
-            held += chips[seat]
-            holders += int(chips[seat] > 0)
-            lowest = min(lowest, chips[seat])
-            broke[seat] |= chips[seat] == 0
-        on_table = -1 <= table.seat <= players and abs(table.direction) == 1
-        if held != chunk.all_chips or lowest < 0 or not on_table or record.turns > chunk.turn_limit:
+            held = bits = 0
+            for each in range(players):
+                held += chips[each]
+                bits |= chips[each]  # negative if a stack is, and equal to `held` if one has all
+            seat, direction = table.seat, table.direction
+            if (bits | table.center) < 0 or held + table.center != chunk.all_chips:
+                raise ValueError
+            if not -1 <= seat <= players or abs(direction) != 1:
+                raise ValueError
+            seat = _next_seat(seat, direction, players)
+            if chunk.detailed:
+                for each in range(players):
+                    broke[each] |= chips[each] == 0
+            if bits == held > 0 and chunk.last_holder_wins and table.winner == NOT_YET:
+                for each in range(players):
+                    if chips[each] == held:
+                        table.winner = each
+            over = held == 0 or table.winner != NOT_YET
+
+        table.seat, record.turns, record.rolls = seat, turns, rolls
+        if not over and turns > chunk.turn_limit:
             raise ValueError
-        table.seat = (table.seat + table.direction) % players
-
-        if table.winner == NOT_YET and holders == 1 and chunk.last_holder_wins:
-            table.winner = chips.argmax()
         if table.winner != NOT_YET:
             if not 0 <= table.winner < players:
                 raise ValueError
             record.winner = table.winner + 1
             record.final_chips, record.was_broke = chips[table.winner], broke[table.winner]
-        if table.winner != NOT_YET or holders == 0:
+        if over:
             chunk.done[0] += 1
 
 
-_play_compiled = numba.njit(_play_games, nogil=True)
+_play_compiled = numba.njit(_play_games, nogil=True, _nrt=False)  # see `kernel` on _nrt
 
 
 def _names_in(code: CodeType) -> set[str]:
@@ -154,13 +175,14 @@ class CompiledVariant(OneByOne):
     def __getstate__(self) -> dict[str, Any]:
         return {"game": self.game, "state": self.state}  # another process compiles for itself
 
-    def _chunk(self, games: int) -> VariantGames:
+    def _chunk(self, games: int, detailed: bool) -> VariantGames:
         game, fields = self.game, fields_at(self.game, self.state)
         table = record_type(**{name: ("i8", np.shape(value)) for name, value in fields.items()})
-        letters, counts = face_chances(game.faces), np.zeros(MAX_LETTERS, np.int64)
+        letters = face_chances(game.faces)
+        counts = np.zeros(len(letters), np.int64)
         return VariantGames(
             tables=np.array([tuple(fields.values())] * 3, table),
-            throw=counts[: len(letters)].view(record_type(**dict.fromkeys(letters, "i8"))),
+            throw=counts.view(record_type(**dict.fromkeys(letters, "i8"))),
             counts=counts,
             broke=np.zeros(game.players, bool),
             done=np.zeros(1, np.int64),
@@ -169,6 +191,7 @@ class CompiledVariant(OneByOne):
             all_chips=sum(game.stacks),
             last_holder_wins=game.last_holder_wins,
             turn_limit=turn_limit(game, self.state),
+            detailed=detailed,
         )
 
     @cached_property
@@ -179,14 +202,16 @@ class CompiledVariant(OneByOne):
         try:
             turn, key = _freeze(self.game.turn, self.game.turn.__module__, [])
             turn = _compiled.setdefault(key, turn)
-            _play_compiled(turn, self._chunk(0), np.zeros(1, np.int64))
+            _play_compiled(turn, self._chunk(0, False), np.zeros(1, np.int64))
         except Exception as error:  # numba has no one class for what it cannot compile
             lines = [line for line in str(error).splitlines() if line and "Failed in" not in line]
             return lines[0][:200] if lines else type(error).__name__
         return turn
 
-    def records(self, games: int, seed: int, index: int, stop: Event | None, *_: Any) -> Any:
-        chunk, dice = self._chunk(games), thrown_dice(self.game.faces, seed, index)
+    def records(
+        self, games: int, seed: int, index: int, stop: Event | None, detailed: bool = True
+    ) -> np.ndarray | None:
+        chunk, dice = self._chunk(games, detailed), thrown_dice(self.game.faces, seed, index)
         while chunk.done[0] < games:
             if stop and stop.is_set():
                 return None
@@ -197,13 +222,15 @@ class CompiledVariant(OneByOne):
                 else:
                     _play_compiled(self._turn, chunk, next(dice))
             except Exception as error:
-                raise self._explain(chunk, error) from None
+                if detailed:
+                    raise self._explain(chunk, error) from None
+                return self.records(games, seed, index, stop)  # the same dice meet it again
         return chunk.records
 
     def _explain(self, chunk: VariantGames, error: Exception) -> Exception:
         """Play the last roll again in plain Python, where each mistake has its own message."""
         game, state = self.game, state_of(self.game, chunk.tables[_BEFORE])
-        counts = zip(face_chances(game.faces), chunk.counts, strict=False)
+        counts = zip(face_chances(game.faces), chunk.counts, strict=True)
         throw = "".join(face * count for face, count in counts)
         try:
             after_throw(game, state, throw)

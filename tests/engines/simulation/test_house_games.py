@@ -12,6 +12,7 @@ from scipy import stats
 
 import lcrlib as lcr
 from lcrlib import Game, State
+from lcrlib._engines.simulation._one_by_one import OneByOne
 from lcrlib._engines.simulation._stacks import simulate_chips
 
 BOTH = replace(LOPSIDED, dot_to_win=True, out_after=1)
@@ -80,6 +81,14 @@ def test_records_match_exact_answers(game, start):
     for column in ("turns", "rolls"):
         mean = getattr(exact, f"mean_{column}")
         assert records[column].mean() == approx(mean, abs=5 * records[column].sem())
+
+
+@pytest.mark.parametrize("out_after", [0, 1, 3])
+def test_the_quick_middle_game_plays_as_take_turn_does(out_after):
+    game = Game(7, chips=(2, 0, 5, 1, 0, 3, 3), faces="LLCRHH", max_dice=4, out_after=out_after)
+    quick, watched = OneByOne(game, None), OneByOne(game, None)
+    watched.changes = np.zeros((5_000, 7, 2), np.int64)  # which makes it take every turn alone
+    assert (quick.records(5_000, 1, 0, None) == watched.records(5_000, 1, 0, None)).all()
 
 
 def test_records_of_a_finished_game():
