@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 import lcrlib as lcr
+from lcrlib._dice import face_chances
 
 
 @numba.njit
@@ -36,7 +37,7 @@ def _plain_loop(
 
 def plain_loop(game: lcr.Game, games: int) -> int:
     """Play one game at a time, with one `Generator.random()` per die. Return the turns played."""
-    edges = np.cumsum([str(game.faces).count(face) for face in "LRC"]) / len(game.faces)
+    edges = np.cumsum([float(face_chances(game.faces)[face]) for face in "LRC"])
     rng = np.random.default_rng(1)
     return _plain_loop(np.array(game.stacks), game.max_dice, edges, games, rng)[1]
 

@@ -1,21 +1,17 @@
 """Measure the engines and the commands. Name some sections to run only those.
 
-Run it on an idle machine, in a git checkout: the solver and the paper are timed beside the first
-release, which is taken from the history. Compilation is left out of the engines' times.
+Run it on an idle machine. Compilation is left out of the engines' times.
 """
 
 import json
-import os
 import platform
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
-from itertools import zip_longest
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -29,9 +25,8 @@ from baselines import plain_loop, storm
 import lcrlib as lcr
 
 REPEATS = 11
-RELEASE = "79c7890"
 ROOT = Path(__file__).resolve().parents[1]
-# Run with either version of the library, in a process that does nothing else.
+# Run in a process that does nothing else.
 PROBE = """
 import json, resource, statistics, sys, time
 import lcrlib as lcr
@@ -52,7 +47,7 @@ else:
 names = ["mean_turns", "std_turns", "mean_rolls", "error_bound"]
 found = {name: getattr(result, name, None) for name in names}
 found["values"] = getattr(result, "win_probability", result).tolist()
-found |= {"seconds": statistics.median(times), "peak": peak / 1e9, "library": lcr.__file__}
+found |= {"seconds": statistics.median(times), "peak": peak / 1e9}
 print(json.dumps(found))
 """
 
@@ -63,46 +58,37 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - began, result
 
 
-@contextmanager
-def checkout(commit: str) -> Iterator[Path]:
-    """A temporary folder with the project as it was at `commit`."""
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        yield Path(folder).resolve()
+def python(*arguments: str) -> bytes:
+    return subprocess.check_output([sys.executable, *arguments], cwd=ROOT)
 
 
-def python(tree: Path, *arguments: str) -> bytes:
-    """Run Python, and any notebook that it starts, on the library in `tree`."""
-    environment = os.environ | {"PYTHONPATH": str(tree)}
-    return subprocess.check_output([sys.executable, *arguments], cwd=tree, env=environment)
-
-
-def alone(call: str, tree: Path = ROOT) -> dict[str, Any]:
+def alone(call: str) -> dict[str, Any]:
     """The median seconds, the peak gigabytes and the result of a call such as `solve(Game(8))`."""
-    found = json.loads(python(tree, "-c", PROBE, call))
-    if not Path(found["library"]).is_relative_to(tree):
-        raise RuntimeError(f"{call} ran on {found['library']}, not on {tree}")
-    return found
+    return json.loads(python("-c", PROBE, call))
 
 
-def beside_release(*calls: str) -> list[dict[str, Any]]:
-    print("| Work | Release | Now | Speed-up | Largest difference |")
+def measure(*calls: str) -> list[dict[str, Any]]:
     results = []
-    with checkout(RELEASE) as release:
-        for call in calls:
-            old, new = alone(call, release), alone(call)
-            gap = max(abs(a - b) for a, b in zip_longest(old["values"], new["values"], fillvalue=0))
-            costs = " | ".join(f"{r['seconds']:.3g} s, {r['peak']:.2f} GB" for r in (old, new))
-            ratio = old["seconds"] / new["seconds"]
-            print(f"| `{call}` | {costs} | {ratio:.2f} | {gap:.0e} |", flush=True)
-            results.append(new)
+    for call in calls:
+        results.append(found := alone(call))
+        print(f"| `{call}` | {found['seconds']:.3g} s | {found['peak']:.2f} GB |", flush=True)
     return results
+
+
+def textbook() -> None:
+    """The paper's method: build P, and invert I - Q."""
+    for players in (3, 4, 5, 6):
+        seconds, chain = timed(partial(lcr.build_chain, lcr.Game(players)))
+        print(f"build_chain, {players} players: {seconds:.2f} s")
+        if players == 4:
+            dense = np.eye(chain.Q.shape[0]) - chain.Q.toarray()
+            print(f"NumPy's inverse of I - Q: {timed(partial(np.linalg.inv, dense))[0]:.1f} s")
 
 
 def simulator() -> None:
     print("| Game | Plain loop, ns a turn | One thread | Speed-up | Two threads over one |")
     tables = {f"{n} players": lcr.Game(n) for n in (5, 8, 50, 2)}
+    tables["8 players, by chances"] = lcr.Game(8, faces={"L": 0.2, "C": 0.1, "R": 0.15, "H": 0.55})
     tables["lopsided"] = lcr.Game(6, chips=(5, 1, 4, 2, 6, 3), max_dice=4, faces="LLLCRHHH")
     for name, game in tables.items():
         plain_loop(game, 1)
@@ -143,17 +129,15 @@ def small() -> None:
     tall = [(2, 300), (2, 1000), (3, 20), (3, 60), (4, 12), (5, 7), (6, 5)]
     tables += [f"Game({players}, chips={chips})" for players, chips in tall]
     tables.append("Game(7, chips=(5, 1, 4, 2, 6, 3, 3), max_dice=4, faces='LLLCRHHH')")
-    beside_release(
-        *(f"solve({game})" for game in tables), "length_distribution(Game(2, chips=300))"
-    )
+    measure(*(f"solve({game})" for game in tables), "length_distribution(Game(2, chips=300))")
 
 
 def eight() -> None:
-    describe(beside_release("solve(Game(8))", "length_distribution(Game(8))")[0])
+    describe(measure("solve(Game(8))", "length_distribution(Game(8))")[0])
 
 
 def nine() -> None:
-    describe(beside_release("solve(Game(9))")[0])
+    describe(measure("solve(Game(9))")[0])
 
 
 def describe(solved: dict[str, Any]) -> None:
@@ -163,7 +147,6 @@ def describe(solved: dict[str, Any]) -> None:
 
 
 def against_simulation(players: int, games: int) -> None:
-    """The release refuses ten players, so simulated games are the check."""
     solved = alone(f"solve(Game({players}))")
     print(f"solve, {players} players: {solved['seconds']:.0f} s, peak {solved['peak']:.2f} GB")
     describe(solved)
@@ -174,15 +157,8 @@ def against_simulation(players: int, games: int) -> None:
 
 
 def paper() -> None:
-    seconds = []
-    with checkout(RELEASE) as release:
-        for tree in (release, ROOT):
-            alone("solve(Game(2))", tree)  # compiles the kernels
-            with tempfile.TemporaryDirectory() as folder:
-                work = partial(python, tree, "-m", "lcrlib", "reproduce", "--output", folder)
-                seconds.append(timed(work)[0])
-    old, new = seconds
-    print(f"release {old:.0f} s, now {new:.0f} s, {new / old:.2f} times as long")
+    with tempfile.TemporaryDirectory() as folder:
+        print(f"{timed(partial(python, '-m', 'lcrlib', 'reproduce', '--output', folder))[0]:.0f} s")
 
 
 def tests() -> None:
@@ -192,6 +168,7 @@ def tests() -> None:
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "simulate": simulator,
+    "textbook": textbook,
     "six": six,
     "small": small,
     "eight": eight,

@@ -167,9 +167,9 @@ class CompiledVariant(OneByOne):
         if isinstance(self._turn, str):
             self.workers = 1
             warnings.warn(
-                f"{game._name} runs in plain Python, about 1,000 times slower, as numba cannot "
+                f"{game._name} runs in plain Python, thousands of times slower, as numba cannot "
                 f"compile it: {self._turn}",
-                stacklevel=3,
+                stacklevel=4,
             )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -205,7 +205,7 @@ class CompiledVariant(OneByOne):
             _play_compiled(turn, self._chunk(0, False), np.zeros(1, np.int64))
         except Exception as error:  # numba has no one class for what it cannot compile
             lines = [line for line in str(error).splitlines() if line and "Failed in" not in line]
-            return lines[0][:200] if lines else type(error).__name__
+            return lines[0][:200] if lines else "try table.chips[:] = in place of table.chips ="
         return turn
 
     def records(
