@@ -44,6 +44,17 @@ def page_of(target: str) -> str:
     return str(path.with_suffix(".html")) if path.suffix in (".md", ".ipynb") else target
 
 
+def slides_of(notebook: str) -> str:
+    return f"slides/{PurePosixPath(notebook).stem}.html"
+
+
+def _manual(readme: str) -> list[str]:
+    """The pages of docs/, in the order of the README's closing table, and then any others."""
+    linked = sorted((name for name in _names("docs/*.md") if name in readme), key=readme.rindex)
+    pages = dict.fromkeys([*linked, *_names("docs/*.md")])
+    return [name for name in pages if name != "docs/results.md"]  # it heads the menu
+
+
 def _notebooks() -> dict[str, NotebookNode]:
     notebooks = {name: nbformat.read(ROOT / name, 4) for name in _names("notebooks/*.ipynb")}
     with tempfile.TemporaryDirectory() as folder:
@@ -87,6 +98,10 @@ class _Site:
         found = self.include(target, name)
         if not found:
             return text
+        if fragment == "#slides":  # in a checkout, this link opens the notebook
+            if found not in self.notebooks or not lessons.has_slides(self.notebooks[found]):
+                raise ValueError(f"{name} links to the slides of {target}, which has none")
+            return f"[{text}]({relative(slides_of(found), name)}){{.external}}"
         # Jupyter keeps a heading's capitals in its anchor, and the site does not.
         link = f"[{text}]({quote(relative(found, name))}{fragment.lower()})"
         return link + "{.external}" if found in self.served else link
@@ -120,7 +135,7 @@ class _Site:
     def add_notebook(self, name: str, notebook: NotebookNode) -> None:
         buttons = {"The answer": "#the-answer"} if lessons.has_answer(notebook) else {}
         if lessons.has_slides(notebook):
-            slides = f"slides/{Path(name).stem}.html"
+            slides = slides_of(name)
             linked = relink_notebook(notebook, name, partial(self.slide_link, name))
             self.served[slides] = lessons.deck(linked, f"../{page_of(name)}").encode()
             buttons["Slides"] = relative(slides, name)
@@ -146,7 +161,7 @@ class _Site:
             answer=readme.split("\n\n")[1],
             figure=figure[0],
             sheets=_names("docs/*.html"),
-            manual=[name for name in _names("docs/*.md") if name != "docs/results.md"],
+            manual=_manual(readme),
         )
         self.add_markdown("index.md", front)
 

@@ -50,6 +50,17 @@ def test_links_bring_their_files_but_never_solutions(small_site):
         small_site("[Gone](../docs/gone.md)")
 
 
+def test_a_link_can_lead_to_a_notebooks_slides(small_site):
+    site, name = small_site("Words."), "notebooks/one.ipynb"
+    cell = nbformat.v4.new_markdown_cell("# One")
+    site.notebooks[name] = nbformat.v4.new_notebook(cells=[cell])
+    with pytest.raises(ValueError, match="which has none"):
+        site.add_markdown("docs/a.md", f"[Deck](../{name}#slides)")
+    site.notebooks[name].cells[0].metadata.slideshow = {"slide_type": "slide"}
+    site.add_markdown("docs/b.md", f"[Deck](../{name}#slides)")
+    assert site.sources["docs/b.md"].startswith("[Deck](../slides/one.html)")
+
+
 @pytest.mark.parametrize(
     ("host", "link"),
     [
