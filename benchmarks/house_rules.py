@@ -108,8 +108,8 @@ def variant() -> None:
         f"a game: {1e6 * each:.2f} us; as a class {1e3 * as_class:.1f} ms, {as_class / each:.0f}x"
     )
     for players in (4, 5):
-        seconds = timed(partial(lcr.solve, lcr.Variant(players, jackpot)))
-        print(f"solve, {players} players: {seconds:.1f} s")
+        solving = timed(partial(lcr.solve, lcr.Variant(players, jackpot)))
+        print(f"solve, {players} players: {solving:.1f} s")
 
 
 def exact() -> None:

@@ -2,10 +2,10 @@ from . import course as course
 from . import notebook as notebook
 from . import paper as paper
 from . import plots as plots
-from ._best_seat import BestSeat as BestSeat
-from ._best_seat import best_seat as best_seat
 from ._chain import Chain as Chain
 from ._chain import build_chain as build_chain
+from ._engines._best_seat import BestSeat as BestSeat
+from ._engines._best_seat import best_seat as best_seat
 from ._engines.exact._positions import position_odds as position_odds
 from ._engines.exact._rational import solve_rational as solve_rational
 from ._engines.exact._solve import expected_chips as expected_chips
@@ -27,7 +27,7 @@ from ._rules import Game as Game
 from ._rules import State as State
 from ._states import count_states as count_states
 from ._states import enumerate_states as enumerate_states
-from ._variant import Variant as Variant
-from ._variant import pay as pay
+from ._variants._variant import Variant as Variant
+from ._variants._variant import pay as pay
 
 __version__: str

@@ -18,16 +18,17 @@ from scipy.sparse.linalg import splu, spsolve
 
 from lcrlib._engines._choice import engine_for, has_box_rules
 from lcrlib._engines.exact._sizes import refuse_large_chain
-from lcrlib._house import PLAYING
 from lcrlib._limits import refusal, require_memory
 from lcrlib._moves import next_states, transitions
-from lcrlib._protocol import Rules, brief
-from lcrlib._reachable import MAX_STATES, explore
+from lcrlib._protocol import Rules
 from lcrlib._results import by_seat
 from lcrlib._rules import Game, State, first_state
 from lcrlib._states import count_states, enumerate_states
 from lcrlib._support._progress import progress
-from lcrlib._variant import Variant
+from lcrlib._variants._checked import brief
+from lcrlib._variants._house import PLAYING
+from lcrlib._variants._reachable import MAX_STATES, explore
+from lcrlib._variants._variant import Variant
 
 MAX_DENSE = 10_000  # transient states, for N and B
 _MAX_PLAIN = 2_000  # states; for a larger chain, an engine gives the same answers sooner

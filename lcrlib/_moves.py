@@ -7,7 +7,6 @@ import pandas as pd
 
 from lcrlib._dice import Faces, holding_left, roll_table, throws
 from lcrlib._dice import face_chances as face_chances
-from lcrlib._house import GameInProgress
 from lcrlib._limits import whole
 from lcrlib._rules import (
     Game,
@@ -19,7 +18,8 @@ from lcrlib._rules import (
     house_rules,
     unchecked_state,
 )
-from lcrlib._variant import Variant, check_has_chips
+from lcrlib._variants._house import GameInProgress
+from lcrlib._variants._variant import Variant, check_has_chips
 
 
 def faces_at(game: Game | Variant, state: State) -> Faces:

@@ -1,6 +1,5 @@
 """One game, a turn at a time: played with random dice, or followed as it was really thrown."""
 
-import re
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import count
@@ -12,16 +11,17 @@ import numpy as np
 import pandas as pd
 
 from lcrlib._dice import Faces, face_chances
-from lcrlib._house import GameInProgress
-from lcrlib._limits import MIN_CENTER, counted, require_memory
+from lcrlib._limits import MIN_CENTER, require_memory
 from lcrlib._moves import faces_at
+from lcrlib._real_game import typed_turns
 from lcrlib._results import seat_index
-from lcrlib._rules import OUT, Game, Opening, State, first_state, house_rules
+from lcrlib._rules import OUT, Game, State, first_state, house_rules
 from lcrlib._support._progress import progress
-from lcrlib._variant import Variant, VariantInProgress, check_has_chips, fault
+from lcrlib._variants._house import GameInProgress
+from lcrlib._variants._turn import VariantInProgress, fault
+from lcrlib._variants._variant import Variant, check_has_chips
 
 _LARGE = 10**6  # stacks in a trace, past which each takes two bytes and not eight
-_TYPED = str.maketrans(dict.fromkeys(".•·●", "H") | dict.fromkeys("*★☆⭐", "C") | {"…": "HHH"})
 
 InProgress = GameInProgress | VariantInProgress
 
@@ -96,41 +96,6 @@ def _random_turns(game: Game | Variant, state: State, table: InProgress, rng: An
         faces = game.faces
 
 
-def _typed_turns(
-    game: Game | Variant, state: State, table: InProgress, rolls: Any, left: str
-) -> Iterator[str]:
-    """As `_random_turns`, for the throws of a real game. Passes are filled in."""
-    if isinstance(rolls, str):
-        rolls = re.split(r"[\s,;]+", rolls)
-    if not isinstance(rolls, Iterable):
-        raise TypeError(f'rolls must be a list of throws, such as ["LCH", "RR."]; got {rolls!r}')
-    chances, holding = face_chances(game.faces), isinstance(state, Opening)
-    sides = str.maketrans("LR", "RL" if left == "next" else "LR")
-    # The passes in a trace are empty, or missing if it was read from CSV.
-    typed = [str(roll) for roll in rolls if pd.isna(roll) is not True and str(roll).strip()]
-    for number, text in enumerate(typed, 1):
-        while table.winner is None and not table.chips[table.seat - 1]:
-            holding = False
-            yield ""
-        if table.winner is not None:
-            raise ValueError(f"rolls: throw {number}, {text!r}, comes after the game is over")
-        throw = re.sub(r"[\W_]", lambda sign: sign[0].strip(" ,-\ufe0f"), text.translate(_TYPED))
-        throw, held = throw.upper().translate(sides), table.chips[table.seat - 1]
-        dice = min(held, game.max_dice)
-        strange = [face.translate(sides) for face in throw if not chances.get(face)]
-        if strange or len(throw) != dice:
-            found = f"shows {counted(len(throw), 'die', 'dice')}"
-            if strange:
-                found = f"shows {strange[0]!r}, which is not on this die"
-            raise ValueError(
-                f"rolls: throw {number}, {text!r}, {found}. It is the turn of seat {table.seat}, "
-                f"who has {counted(held, 'chip', 'chips')} and so {counted(dice, 'die', 'dice')}. "
-                f"Check the throws before it too, and that L passes to the {left} seat."
-            )
-        yield throw.replace("L", "H") if holding else throw
-        holding = False
-
-
 def play(
     game: Game | Variant,
     *,
@@ -180,7 +145,7 @@ def play(
     if rolls is None:
         turns = _random_turns(game, state, table, rng)
     elif rng is None:
-        turns = _typed_turns(game, state, table, rolls, left)
+        turns = typed_turns(game, state, table, rolls, left)
     else:
         raise ValueError("rng must not be given with rolls, which already say what the dice showed")
 

@@ -16,7 +16,7 @@ from end_games import solve_end_games
 from scored_games import play_games
 
 import lcrlib as lcr
-from lcrlib._compare import most_gained
+from lcrlib._engines._compare import most_gained
 from lcrlib._support._files import write_files
 
 SEED = 2407

@@ -6,7 +6,7 @@ from typing import Any, TypeGuard
 
 from lcrlib._play import begin
 from lcrlib._rules import Game, house_rules
-from lcrlib._variant import Variant
+from lcrlib._variants._variant import Variant
 
 BOX, HOUSE, VARIANT, RULES = "a Game", "a Game with house rules", "a Variant", "Rules"
 
@@ -41,12 +41,12 @@ _ENGINES: dict[str, dict[tuple[str, ...], str]] = {
     "simulate": {
         (BOX,): "simulation._lockstep:LockStep",
         (HOUSE,): "simulation._one_by_one:OneByOne",
-        (VARIANT,): "simulation._variants:CompiledVariant",
+        (VARIANT,): "simulation._compiled_turn:CompiledVariant",
         (RULES,): "simulation._state_counts:StateCounts",
     },
     "record_games": {
         (BOX, HOUSE): "simulation._one_by_one:OneByOne",
-        (VARIANT,): "simulation._variants:CompiledVariant",
+        (VARIANT,): "simulation._compiled_turn:CompiledVariant",
     },
     "simulate_chips": {
         (BOX,): "simulation._stacks:box_stacks",

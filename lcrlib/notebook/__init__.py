@@ -1,10 +1,16 @@
 """What the notebooks share: parameters, display, saved results and the choice of engine."""
 
-from lcrlib._compare import beats, best_and_worst, method, percentile, seat_list, stderr
+from lcrlib._engines._compare import beats, best_and_worst, method, percentile, seat_list, stderr
 from lcrlib._engines.simulation._stacks import simulate_chips
 from lcrlib._typed import ParameterError
-from lcrlib.notebook._analysis import lengths, live_odds, odds, solve_seconds, wave
-from lcrlib.notebook._computed import without_sampling
+from lcrlib.notebook._analysis import (
+    lengths,
+    live_odds,
+    odds,
+    solve_seconds,
+    wave,
+    without_sampling,
+)
 from lcrlib.notebook._display import dollars, marked, say, show, verdict
 from lcrlib.notebook._run import Run, start
 

@@ -1,20 +1,22 @@
 """Exact answers where they are quick, and simulated ones elsewhere."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lcrlib._compare import method
 from lcrlib._engines._choice import solve_seconds
+from lcrlib._engines._compare import method
 from lcrlib._engines.exact._positions import odds_at
 from lcrlib._engines.exact._sizes import Extent, graph_seconds
 from lcrlib._engines.exact._solve import expected_chips, length_distribution, solve
+from lcrlib._engines.ring._large import large_seconds, solve_large
 from lcrlib._engines.simulation._simulate import simulate
 from lcrlib._engines.simulation._stacks import simulate_chips
 from lcrlib._limits import free_memory
 from lcrlib._play import replay
-from lcrlib._results import Simulation, Solution, seat_index
+from lcrlib._results import LargeSolution, Simulation, Solution, seat_index
 from lcrlib._rules import OUT, Game, State, first_state
 
 _LIVE_SECONDS, _LIVE_BYTES = 5, 400e6  # the budget of live_odds
@@ -34,6 +36,24 @@ def odds(
     if solve_seconds(game, start) <= seconds:
         return solve(game, start=start)
     return simulate(game, games=games, rng=seed, start=start)
+
+
+def without_sampling(game: Game, *, seconds: float = 15) -> Solution | LargeSolution | None:
+    """Use `solve`, or else `solve_large`, if it takes about `seconds` or less; otherwise None.
+
+    Examples
+    --------
+    >>> without_sampling(Game(3)).win_probability.round(3).tolist()
+    [0.307, 0.328, 0.365]
+    >>> without_sampling(Game(30, out_after=1)) is None
+    True
+    """
+    if solve_seconds(game) <= seconds:
+        return solve(game)
+    if large_seconds(game) <= seconds:
+        with suppress(ValueError):  # its estimate of its own error was too large
+            return solve_large(game)
+    return None
 
 
 def lengths(result: Solution | Simulation, *, games: int, seed: int) -> tuple[pd.Series, str]:

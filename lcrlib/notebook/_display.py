@@ -7,7 +7,7 @@ from html import escape
 import pandas as pd
 from IPython.display import display
 
-from lcrlib._compare import AnyResult, best_and_worst, seat_list
+from lcrlib._engines._compare import AnyResult, best_and_worst, seat_list
 from lcrlib._results import LargeSolution, Simulation
 
 _DOLLAR = "<span>&#36;</span>"  # two plain dollar signs would open and close a formula

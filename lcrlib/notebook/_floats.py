@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from lcrlib._compare import seat_list
+from lcrlib._engines._compare import seat_list
 from lcrlib._results import LargeSolution, Simulation, Solution
 from lcrlib.notebook._display import table_cells
 from lcrlib.notebook._latex import escape, latex

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from lcrlib._compare import beats
+from lcrlib._engines._compare import beats
 from lcrlib._engines.simulation._stacks import simulate_chips
 from lcrlib._moves import face_chances, roll_outcomes
 from lcrlib._results import Simulation, Solution

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from lcrlib._compare import percentile
+from lcrlib._engines._compare import percentile
 from lcrlib._results import LargeSolution, RationalSolution, Simulation, Solution
 from lcrlib.plots._style import BLUE, GREY, RED, axes, line_style, whole_ticks
 

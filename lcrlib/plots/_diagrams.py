@@ -15,7 +15,7 @@ from lcrlib._limits import whole
 from lcrlib._moves import faces_at, transitions
 from lcrlib._play import begin, replay
 from lcrlib._rules import Game, State, check_stacks, seats_in
-from lcrlib._variant import Variant, check_has_chips
+from lcrlib._variants._variant import Variant, check_has_chips
 from lcrlib.plots._style import BLUE, GREY, RED, WIDTH, axes
 
 # More outcomes than this, or longer names than that of six stacks, stand in two columns.

@@ -13,13 +13,13 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from lcrlib._house import PLAYING
 from lcrlib._limits import TooLargeError, require_memory
 from lcrlib._protocol import Rules
-from lcrlib._reachable import explore
 from lcrlib._support._jit import kernel
 from lcrlib._support._progress import progress
-from lcrlib._variant import Variant
+from lcrlib._variants._house import PLAYING
+from lcrlib._variants._reachable import explore
+from lcrlib._variants._variant import Variant
 
 UNSETTLED = 1e-14  # the probability that may be left unplayed in each layer
 # A rule of one's own is solved by elimination if so many sweeps do less than this of the work.

@@ -8,7 +8,7 @@ from lcrlib._engines._choice import engine_for
 from lcrlib._protocol import Rules
 from lcrlib._results import Solution
 from lcrlib._rules import Game, State
-from lcrlib._variant import Variant
+from lcrlib._variants._variant import Variant
 
 
 def solve(game: Game | Variant | Rules, *, start: Any = None) -> Solution:

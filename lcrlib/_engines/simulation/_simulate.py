@@ -17,7 +17,7 @@ from lcrlib._protocol import Rules
 from lcrlib._results import Simulation, by_seat
 from lcrlib._rules import Game, State
 from lcrlib._support._progress import progress
-from lcrlib._variant import Variant
+from lcrlib._variants._variant import Variant
 
 _MAX_ROWS = 10**8
 _ROW_BYTES = 100  # while the table is put together

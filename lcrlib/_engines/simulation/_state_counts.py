@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from lcrlib._engines.simulation._chunks import Simulator, Tally, stream
-from lcrlib._protocol import CheckedRules, Rules, Step, brief, warn_of_seats_from_zero
-from lcrlib._reachable import look_ahead
+from lcrlib._protocol import Rules
+from lcrlib._variants._checked import CheckedRules, Step, brief, warn_of_seats_from_zero
+from lcrlib._variants._reachable import look_ahead
 
 _LARGEST_CHUNK = 2**18  # changing it changes which games a seed gives
 MAX_RULE_TURNS = 100_000  # in one game

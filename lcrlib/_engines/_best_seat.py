@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lcrlib._compare import best_and_worst, games_to_rank, method, most_gained, seat_list
 from lcrlib._engines._choice import RULES, kind_of, simulator_for, solve_seconds
+from lcrlib._engines._compare import best_and_worst, games_to_rank, method, most_gained, seat_list
 from lcrlib._engines.exact._solve import solve
 from lcrlib._engines.ring._large import large_seconds, solve_large
 from lcrlib._engines.simulation._chunks import Tally, play_chunks
@@ -22,7 +22,7 @@ from lcrlib._protocol import Rules
 from lcrlib._results import LargeSolution, Solution, by_seat
 from lcrlib._rules import Game
 from lcrlib._support._progress import OutOfTime, progress, time_limit
-from lcrlib._variant import Variant
+from lcrlib._variants._variant import Variant
 
 _INSTANT, _QUICK = 0.2, 5  # seconds: of a solve that is never cut short, and of one tried first
 _TRIAL_GAMES = 10**5  # for each second that a slower solve would take

@@ -11,9 +11,9 @@ from house_helpers import ByHand
 from pytest import approx
 
 import lcrlib as lcr
-from lcrlib import _reachable
 from lcrlib import notebook as nb
 from lcrlib._engines.simulation import _state_counts
+from lcrlib._variants import _reachable
 
 ENGINES = [lcr.solve, lcr.build_chain, lcr.simulate, lcr.length_distribution, lcr.position_odds]
 

@@ -14,7 +14,7 @@ from scipy import stats
 
 import lcrlib as lcr
 from lcrlib import Game, State, Variant
-from lcrlib._engines.simulation import _variants
+from lcrlib._engines.simulation import _compiled_turn
 
 LUCK = np.random.default_rng(1)
 LOPSIDED = {"chips": (3, 0, 2), "faces": "LLLCRHH", "max_dice": 4}
@@ -155,7 +155,7 @@ def test_an_edit_to_anything_that_a_turn_reads_is_noticed():
     exec("def make(k): return lambda: helper() + prizes[0] + settings.shift + extra + k", scope)
 
     def key(k=0):
-        return _variants._freeze(scope["make"](k), "notebook", [])[1]
+        return _compiled_turn._freeze(scope["make"](k), "notebook", [])[1]
 
     keys = [key(), key(1)]
     assert key() == keys[0]
@@ -207,7 +207,7 @@ WHERE = r"on the throw \w*C\w* from the position \(\d,\d,\d;\d\)"
 
 @pytest.mark.parametrize(("number", "words"), list(enumerate(MISTAKES, 1)))
 def test_a_mistake_is_named_with_its_position_and_throw(number, words, monkeypatch):
-    monkeypatch.setattr(_variants, "_LOOK_AHEAD", 0)  # so that the compiled loop must find it
+    monkeypatch.setattr(_compiled_turn, "_LOOK_AHEAD", 0)  # so that the compiled loop must find it
     game = Variant(3, faulty, memory={"mistake": number})
     for engine in (lcr.solve, lcr.simulate, lcr.record_games):
         with pytest.raises(ValueError, match=f"^faulty .*{words}.*{WHERE}"):

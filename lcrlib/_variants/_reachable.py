@@ -12,13 +12,15 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from lcrlib._dice import face_chances, throws
-from lcrlib._house import PLAYING
 from lcrlib._limits import TooLargeError, big
-from lcrlib._protocol import CheckedRules, brief, name_of, warn_of_seats_from_zero
+from lcrlib._protocol import name_of
 from lcrlib._rules import State
 from lcrlib._states import states_up_to
 from lcrlib._support._progress import OutOfTime, progress
-from lcrlib._variant import Variant, after_throw
+from lcrlib._variants._checked import CheckedRules, brief, warn_of_seats_from_zero
+from lcrlib._variants._house import PLAYING
+from lcrlib._variants._turn import after_throw
+from lcrlib._variants._variant import Variant
 
 MAX_STATES = 1_000_000  # for a Game or a Variant
 MAX_RULE_STATES = 500_000

@@ -18,10 +18,11 @@ from numba.extending import register_jitable
 from lcrlib._dice import face_chances
 from lcrlib._engines.simulation._one_by_one import RECORD, OneByOne, record_type, thrown_dice
 from lcrlib._play import endless, turn_limit
-from lcrlib._protocol import CheckedRules
-from lcrlib._reachable import look_ahead
 from lcrlib._rules import State
-from lcrlib._variant import NOT_YET, Variant, after_throw, fault, fields_at, pay, state_of
+from lcrlib._variants._checked import CheckedRules
+from lcrlib._variants._reachable import look_ahead
+from lcrlib._variants._turn import NOT_YET, after_throw, fault, fields_at, state_of
+from lcrlib._variants._variant import Variant, pay
 
 _LOOK_AHEAD = 200  # states checked in plain Python first
 _NOW, _BEFORE, _DEALT = range(3)
