@@ -104,7 +104,7 @@ def test_solved_tables_need_not_be_simulated(run, monkeypatch):
 
 
 def test_fifty_players_with_no_computed_curve(run):
-    read, text = run("05_fifty_players", players=20, chips=9, games=200)
+    read, text = run("05_fifty_players", players=20, chips=13, games=200)
     assert "no computed curve" in text
     assert read("paper_figure_4").win_probability.equals(read("figure_4").win_probability)
 
