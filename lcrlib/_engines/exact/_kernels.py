@@ -181,7 +181,7 @@ def pass_on(
     """
     mass, begins, low, high = layers
     terms, most_dice = layout.terms, held.shape[1] - 1
-    for rest in range(high + 1 if layout.players > 2 else 1):  # the chips of all the other seats
+    for rest in range(high + 1):  # the chips of all the other seats
         size = terms[1, rest + 1] - terms[1, rest]
         blocks = (size + _BLOCK - 1) // _BLOCK
         shift = rest % parts  # so that short rows go to each part in turn
@@ -193,17 +193,34 @@ def pass_on(
         for total in range(max(low, rest), high + 1):
             for own in range(total - rest + 1):
                 following = total - rest - own
-                at = targets[total] + terms[0, total - own] + first
-                if layout.players > 3:
-                    for previous in range(rest + 1):
-                        middle = rest - previous
-                        row = terms[0, uint64(total - previous)] + terms[2, uint64(middle)]
-                        rows[previous] = begins[total] + row + terms[1, uint64(following + middle)]
-                    moved = _interleave(mass, rows, stacks, places, mass[at + terms[1, rest] :])
-                else:
-                    moved = mass[begins[total] + terms[0, total - rest] + following]
-                    mass[at + (rest if layout.players == 3 else own)] = moved
+                for previous in range(rest + 1):
+                    middle = rest - previous
+                    row = terms[0, uint64(total - previous)] + terms[2, uint64(middle)]
+                    rows[previous] = begins[total] + row + terms[1, uint64(following + middle)]
+                target = mass[targets[total] + terms[0, total - own] + terms[1, rest] + first :]
+                moved = _interleave(mass, rows, stacks, places, target)
                 held[total - low, min(following, most_dice)] += moved
+
+
+@kernel
+def pass_on_few(layout: Layout, layers: Layers, targets: np.ndarray, held: np.ndarray) -> None:
+    """As `pass_on`, for two or three players."""
+    mass, begins, low, high = layers
+    terms, most_dice = layout.terms, held.shape[1] - 1
+    for total in range(low, high + 1):
+        target = mass[targets[total] :]
+        for both in range(total if layout.players == 2 else 0, total + 1):
+            source = mass[begins[total] + terms[0, both] :]
+            with_all_dice = 0.0
+            for following in range(both + 1):
+                own = both - following
+                after = total - both if layout.players == 3 else own  # the stack after the next
+                target[uint64(terms[0, uint64(total - own)] + after)] = source[following]
+                if following >= most_dice:
+                    with_all_dice += source[following]
+                else:
+                    held[total - low, following] += source[following]
+            held[total - low, most_dice] += with_all_dice
 
 
 @kernel

@@ -100,18 +100,23 @@ class Stepper:
 
     def pass_on(self, layers: Layers, targets: np.ndarray) -> np.ndarray:
         """Copy layers as the next seat sees them. Return their mass, by layer and its dice."""
+        self.advance(0)
+        shape = (layers.high - layers.low + 1, len(self.layout.chances))
+        if self.game.players <= 3:
+            held = np.zeros(shape)
+            _kernels.pass_on_few(self.layout, layers, targets, held)
+            return held
         parts = self._parts(layers)
-        held = np.zeros((parts, layers.high - layers.low + 1, len(self.layout.chances)))
+        held = np.zeros((parts, *shape))
 
         def work(part: int) -> None:
             rows = np.empty(layers.high + 1, np.int64)
             _kernels.pass_on(self.layout, layers, targets, part, parts, rows, held[part])
 
-        self.advance(0)
         if parts == 1:
             work(0)
-            return held[0]
-        self._in_threads(work, parts)
+        else:
+            self._in_threads(work, parts)
         return held.sum(axis=0)
 
     def rounding(self, mean_turns: float, additions: int) -> float:
