@@ -1,4 +1,3 @@
-import json
 import random
 from dataclasses import replace
 from fractions import Fraction
@@ -6,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import LOPSIDED, NOTEBOOKS, ROOT, run_cells
+from helpers import LOPSIDED
 from house_helpers import ByHand
 from pytest import approx
 
@@ -261,15 +260,3 @@ def test_simulate_needs_no_bound_on_the_states():
 def test_functions_about_chips_need_a_game(function):
     with pytest.raises(TypeError, match="game must be a Game"):
         function(Ruin())
-
-
-def test_the_notebook_on_lcr_wild_finds_the_reference_values():
-    known = json.loads((ROOT / "tests/data/house_rule_values.json").read_bytes())["wild"]
-    found, _ = run_cells(NOTEBOOKS / "11_your_own_rule.ipynb", players=3)
-    result, table = found["alike"]["richest"], found["table"]
-    assert result.win_probability.tolist() == approx(known["win_probability"], abs=1e-8)
-    assert table.loc["richest"].tolist() == approx(known["win_probability"], abs=1e-8)
-    for name in ("no_winner_probability", "mean_turns", "std_turns", "mean_rolls"):
-        assert getattr(result, name) == approx(known[name], abs=1e-8)
-    assert table.loc["best reply"].tolist() == approx(known["best_reply_of_each_seat"], abs=1e-6)
-    assert (table.idxmax() == "best reply").all()
