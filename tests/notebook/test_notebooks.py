@@ -153,11 +153,13 @@ def test_your_table(run, given, game, start):
 
 
 def test_a_large_table_is_simulated_and_says_so(run):
-    read, text = run("07_your_table", players=40, chips=1, games=500, seed=2)
-    sample = lcr.simulate(Game(40, chips=1), games=500, rng=2)
+    read, text = run(
+        "07_your_table", players=40, chips=1, out_after=1, games=500, seconds=0.2, seed=2
+    )
+    sample = lcr.simulate(Game(40, chips=1, out_after=1), games=500, rng=2)
     assert read("your_table").win_probability.tolist() == approx(sample.win_probability.tolist())
     assert "**Simulated**, with 500 games" in text
-    assert "cannot yet be told apart" in text
+    assert "up to 0.2 seconds. Take seat" in text
 
 
 def test_fairer_games(run):
@@ -196,6 +198,7 @@ def test_the_ready_parameter_files(run, path):
     assert set(given) <= set(papermill.inspect_notebook(str(PATHS["07_your_table"])))
     read, _ = run("07_your_table", **given | {"games": 1000})
     assert len(read("your_table")) == given["players"]
+    assert not read("your_table").method.str.startswith("simulated").any()
 
 
 @pytest.mark.parametrize("name", PATHS)
