@@ -87,7 +87,7 @@ def cost(odds: Odds) -> float:
 
 def patience(players: int) -> int:
     """The games that we spend on settling a table, even though the choice hardly matters."""
-    return (128 if players <= 20 else 32) * BATCH
+    return (64 if players <= 20 else 16) * BATCH
 
 
 def simulate_table(rule: Rule, players: int) -> Odds:
