@@ -6,7 +6,6 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 import nbformat
-import numpy as np
 import pandas as pd
 import papermill
 import pytest
@@ -160,18 +159,6 @@ def test_a_large_table_is_simulated_and_says_so(run):
     assert read("your_table").win_probability.tolist() == approx(sample.win_probability.tolist())
     assert "**Simulated**, with 500 games" in text
     assert "up to 0.2 seconds. Take seat" in text
-
-
-def test_fairer_games(run):
-    read, _ = run("08_fairer_games", **ODD | {"chips": 4}, max_players=14, games=3000, seed=2)
-    edges = read("seat_edges").set_index("players").edge
-    assert edges[3].tolist() == approx(3 * chances(odd(3, chips=4)) - 1)
-    sample = lcr.simulate(odd(14, chips=4), games=3000, rng=16)
-    assert edges[14].tolist() == approx((14 * sample.win_probability - 1).tolist())
-    sweep = read("chips_sweep").set_index(["players", "chips"]).unfairness
-    assert sweep[4, 5] == approx(400 * np.ptp(chances(odd(4, chips=5))))
-    modified = 300 * np.ptp(chances(odd(3, chips=4, modified_start=True)))
-    assert read("fixes").set_index("rule").players_3["modified start"] == approx(modified)
 
 
 def test_lecture():

@@ -1,0 +1,74 @@
+"""Notebooks 8 and 10 under other parameters, judged by their result files."""
+
+import numpy as np
+import pandas as pd
+from helpers import NOTEBOOKS, run_cells
+from pytest import approx
+
+import lcrlib as lcr
+from lcrlib import Game
+from lcrlib import notebook as nb
+
+
+def run(name, folder, **given):
+    """Run a notebook. Return a reader of its result files, and all the text that it showed."""
+    _, shown = run_cells(NOTEBOOKS / f"{name}.ipynb", **given, output_dir=folder)
+    return lambda file: pd.read_csv(folder / f"{file}.csv"), "\n".join(shown)
+
+
+def chances(game):
+    return lcr.solve(game).win_probability.to_numpy()
+
+
+def test_fairer_games_with_a_loaded_die_and_a_party_that_must_be_simulated(tmp_path, monkeypatch):
+    def only_small(game, seconds=15):
+        return lcr.solve(game) if game.players <= 5 else None
+
+    def simulated(game, games, seed):
+        return lcr.simulate(game, games=games, rng=seed)
+
+    monkeypatch.setattr(nb, "without_sampling", only_small)
+    monkeypatch.setattr(nb, "odds", simulated)
+    rules = {"chips": 2, "max_dice": 2, "faces": {"L": 0.25, "C": 0.3, "R": 0.15, "H": 0.3}}
+    read, text = run("08_fairer_games", tmp_path, **rules, max_players=6, games=3000, seed=2)
+
+    edges = read("seat_edges").set_index("players").edge
+    assert edges[3].tolist() == approx(3 * chances(Game(3, **rules)) - 1)
+    sample = lcr.simulate(Game(6, **rules), games=3000, rng=8)
+    assert edges[6].tolist() == approx((6 * sample.win_probability - 1).tolist())
+    assert "cannot yet be told apart" in text
+    sweep = read("chips_sweep").set_index(["players", "chips"]).unfairness
+    assert sweep[4, 5] == approx(400 * np.ptp(chances(Game(4, **rules | {"chips": 5}))))
+    modified = 300 * np.ptp(chances(Game(3, **rules, modified_start=True)))
+    assert read("fixes").set_index("rule").players_3["modified start"] == approx(modified)
+
+    bands = read("switch_points")
+    assert bands.players.max() == 5
+    switches = bands[bands.players.duplicated()]
+    assert len(switches)
+    for _, players, c, seat, _ in switches.itertuples():
+        for step in (-1e-6, 1e-6):
+            die = rules["faces"] | {"C": c + step, "H": 0.6 - c - step}
+            best = chances(Game(players, **rules | {"faces": die})).argmax() + 1
+            assert (best == seat) == (step > 0)
+
+
+def test_house_rules_take_odds_from_solve_large_and_lengths_from_play(tmp_path, monkeypatch):
+    def exact_up_to_three(game, games, seed, seconds):
+        return lcr.solve(game) if game.players <= 3 else lcr.simulate(game, games=games, rng=seed)
+
+    def approximated(game):
+        exact = lcr.solve(game)
+        return lcr.LargeSolution(game, exact.win_probability, exact.no_winner_probability, 1e-6)
+
+    monkeypatch.setattr(nb, "odds", exact_up_to_three)
+    monkeypatch.setattr(lcr, "solve_large", approximated)
+    read, _ = run("10_house_rules", tmp_path, max_players=4, games=1000)
+
+    games = read("house_rule_games").query("players == 4").set_index("rule")
+    assert games.method["out on last chip"] == "simulated, 1,000 games"
+    dot, game = games.loc["dot to win"], Game(4, dot_to_win=True)
+    assert dot.method == "approximated without sampling"
+    assert dot.mean_rolls == approx(lcr.simulate(game, games=100, rng=int(dot.seed)).mean_rolls)
+    seats = read("house_rule_seats").query("players == 4 and rule == 'dot to win'")
+    assert seats.win_probability.tolist() == approx(chances(game))
