@@ -1,13 +1,13 @@
 """The method for large tables: its speed, and how honest its estimate of the error is.
 
-The constants in the estimate were fitted to the games of seed 1, so the report draws from seed 2.
+The constants in the estimate were fitted to the games of seeds 1 and 2, so the report uses 3.
 """
 
 import json
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from math import comb
@@ -50,13 +50,9 @@ def speed() -> None:
     began = time.perf_counter()
     run = lcr.simulate(lcr.Game(50), games=10**8, rng=1)
     simulating = time.perf_counter() - began
-    print(
-        f"simulate, 10^8 games of 50: {simulating:.1f} s, {simulating / seconds[50]:.0f} times as long"
-    )
+    print(f"simulate, 10^8 games of 50: {simulating:.1f} s, {simulating / seconds[50]:.0f} times")
     scores = (run.win_probability - lcr.solve_large(run.game).win_probability) / run.win_stderr
-    print(
-        f"its standard error is {run.win_stderr.max():.1e}; chi-squared {(scores**2).sum():.0f} on 49"
-    )
+    print(f"standard error {run.win_stderr.max():.1e}, chi-squared {(scores**2).sum():.0f} on 49")
 
 
 def random_game(rng: np.random.Generator) -> lcr.Game:
@@ -143,7 +139,7 @@ def calibration() -> None:
         "| Games | Answered | Refused | Error passed the estimate | Median error over estimate "
         "| Largest | Largest error, as a part of the best chance |"
     )
-    rows = pd.DataFrame(compare(game, exact) for game in islice(solvable_games(2), 200))
+    rows = pd.DataFrame(compare(game, exact) for game in islice(solvable_games(3), 160))
     kinds: dict[str, Callable[[lcr.Game], bool]] = {
         "all": lambda game: True,
         "6 to 8 players": lambda game: game.players <= 8,
@@ -156,10 +152,33 @@ def calibration() -> None:
     }
     for name, belongs in kinds.items():
         report(name, rows[rows.game.map(belongs)])
-    long = pd.DataFrame(compare(game, refined) for game in islice(long_games(2), 16))
+    long = pd.DataFrame(compare(game, refined) for game in islice(long_games(3), 12))
     report("20 to 5,000 players, against a finer run", long)
     for row in pd.concat([rows, long]).query("ratio > 1").itertuples():
         print(f"{row.ratio:.2f} times the estimate, {row.error:.0e} of the best chance: {row.game}")
 
 
-SECTIONS: dict[str, Callable[[], None]] = {"large": speed, "large_error": calibration}
+def every_size(sizes: Iterable[int] = range(8, 10_001)) -> None:
+    """Notebook 13 finds its ranges by halving. Try each size, and list any that they get wrong."""
+    tables = {
+        extreme: pd.read_csv(ROOT / f"figures/{kind}_seat_ranges.csv", index_col="first_players")
+        for kind, extreme in [("best", np.max), ("worst", np.min)]
+    }
+    wrong = []
+    for players in sizes:
+        result = lcr.solve_large(lcr.Game(players))
+        chances = result.win_probability
+        for extreme, table in tables.items():
+            row = table.loc[:players].iloc[-1]
+            named = np.arange(row.lowest_place, row.highest_place + 1) % players
+            seats = chances.index[abs(chances - extreme(chances)) <= 2 * result.error]
+            if set(seats % players) != set(named):
+                wrong.append(players)
+    print(f"sizes that differ from the ranges: {wrong or 'none'}")
+
+
+SECTIONS: dict[str, Callable[[], None]] = {
+    "large": speed,
+    "large_error": calibration,
+    "large_ranges": every_size,
+}

@@ -131,9 +131,11 @@ def wins_and_errors(game: Game) -> tuple[np.ndarray, dict[str, float]]:
     wins, short_rings, unexplained = _wins(game, alone, middle)
     scale = max(wins.max(), 1 / game.players)
     trimming = TOLERANCE * (5 + 300 / sum(game.stacks))  # fitted: a long game forgets its errors
+    # Chances come out negative where the noise of trimming has passed a small leading eigenvalue.
+    negative = np.maximum(-alone, 0).sum(axis=(0, 2)).max() * base.players / game.players
     errors = {
         "influence that goes round the table": _wrapping(game) * scale,
-        "trimming the tensors": (trimming + unexplained) * scale,
+        "trimming the tensors": (trimming + unexplained) * scale + negative,
         "stacks that grow too tall": overflow * scale,
         "a last holder with many chips": 3 * short_rings,
     }
@@ -179,13 +181,12 @@ def _wins(game: Game, alone: np.ndarray, middle: int) -> tuple[np.ndarray, float
         played, last = stretched(alone, game.players, middle)
     else:
         played, last = alone[:-1].sum(axis=0), alone[-1]
-    left_over, all_gone = last[:, 1:].sum(axis=1), last[0, 0]
-    wins, short_rings = first_visits(game, played, left_over)
+    wins, short_rings = first_visits(game, played, last)
     # Every chip goes only when a lone holder throws them all to the center, which gives a check.
     stacks = np.arange(1, min(game.max_dice + 1, played.shape[1]))
     ended = played[:, stacks].sum(axis=0) @ float(face_chances(game.faces)["C"]) ** stacks
-    total = ended + left_over.sum() if game.dot_to_win else wins.sum()
-    return wins / total, short_rings, abs(ended / all_gone - 1)
+    total = ended + last[:, 1:].sum() if game.dot_to_win else wins.sum()
+    return wins / total, short_rings, abs(ended / last[0, 0] - 1)
 
 
 def _wrapping(game: Game) -> float:
@@ -196,6 +197,7 @@ def _wrapping(game: Game) -> float:
     that the seats are unequal. The powers and the factor were fitted to exact games.
     """
     q, meeting = survival(game), 0.0
+    apart = game.players - 2  # a turn touches the seat on each side
     for lap, law in enumerate(straying(game, laps_until(game, 0.01)), start=1):
-        meeting += (1 - q) * q ** (4 * lap) * (law[game.players :] @ law[: -game.players])
-    return 100 * float(meeting) * ((1 / q - 1) * max(game.stacks) / game.max_dice) ** 2
+        meeting += (1 - q) * q ** (4 * lap) * (law[apart:] @ law[:-apart])
+    return 12 * float(meeting) * ((1 / q - 1) * max(game.stacks) / game.max_dice) ** 2

@@ -4,11 +4,10 @@ The game is never stopped: the last holder rolls on until every chip is gone. A 
 whose roller holds every chip in play; under `dot_to_win` it must also throw all dots. The winner is
 the seat of the first visit, and every other visit is the next visit of an earlier one. So
 
-    wins(j) = Σ_c F(j, c) h(c) - Σ_c Σ_k F(j - k, c) K(c, k),
+    wins(j) = Σ_c F(j, c) - Σ_c Σ_k F(j - k, c) K(c, k),
 
-where F(j, c) is the expected number of turns at which seat j is alone with c chips, h(c) is the
-chance that such a turn is a visit, and K(c, k) is the chance that it is a visit and that the next
-visit comes k seats further on.
+where F(j, c) is the expected number of visits by seat j with c chips, and K(c, k) is the chance
+that after such a visit the next comes k seats further on.
 
 K comes from the exact Markov chain of c chips. They stray only a few seats before all but one are
 lost, so a short ring stands in for the table, and the more chips, the shorter it has to be.
@@ -66,7 +65,7 @@ def next_visit(game: Game, chips: int, places: int) -> np.ndarray:
     other_turn, visit = _turn_matrices(game, chips)
     visit_chance = visit.sum(axis=0)
     visiting = np.flatnonzero(visit_chance)
-    waiting = visit[:, [0]].toarray().ravel()
+    waiting = visit[:, [0]].toarray().ravel() / visit_chance[0]
     following = np.zeros(game.players)
     while waiting.sum() > 10.0**-places:
         for seat in (*range(1, game.players), 0):
@@ -85,29 +84,28 @@ def _short_ring(game: Game, chips: int) -> Game:
 def first_visits(game: Game, alone: np.ndarray, left_over: np.ndarray) -> tuple[np.ndarray, float]:
     """Each seat's chance of the first visit, and what the short rings may have cost a seat.
 
-    `alone` is F, by seat and stack, up to the end of some lap. `left_over` is each seat's chance
-    of then holding the one chip still in play.
+    `alone` is the expected number of turns at which the roller is alone, by seat and stack, up to
+    the end of some lap. `left_over` is the chance that a seat is then alone with that stack.
     """
     hold = float(face_chances(game.faces)["H"])
     wins, error = np.zeros(game.players), 0.0
     for chips in range(1, alone.shape[1]):
-        turns = alone[:, chips]
-        if turns.sum() < _NEGLIGIBLE:
+        visits = alone[:, chips]
+        if game.dot_to_win:
+            visits = visits * hold ** min(chips, game.max_dice)
+        if visits.sum() < _NEGLIGIBLE:
             continue
-        places = ceil(log10(turns.sum() / _NEGLIGIBLE))
+        places = ceil(log10(visits.sum() / _NEGLIGIBLE))
         following = next_visit(_short_ring(game, chips), chips, places)
-        ring = len(following)
-        # The short ring cannot tell k from k - ring. Open it where the next visit is rarest.
+        # The short ring cannot tell k from k - its length. Open it where a visit is rarest.
         farthest = 1 + following[1:].argmin()
-        offsets = np.arange(farthest + 1 - ring, farthest + 1)
-        visit_chance = hold ** min(chips, game.max_dice) if game.dot_to_win else 1
-        wins += visit_chance * turns - _moved(turns, following, offsets)
-        error += following[farthest] * np.abs(turns - np.roll(turns, ring)).max()
-        if chips == 1 and game.dot_to_win and hold:
-            # A chip that waits for its turn has the prospects of one that has just shown a dot.
-            wins += _moved(left_over, following / hold, offsets)
-    if not game.dot_to_win:
-        wins += left_over
+        offsets = np.arange(farthest + 1 - len(following), farthest + 1)
+        wins += visits - _moved(visits, following, offsets)
+        error += following[farthest] * np.abs(visits - np.roll(visits, len(following))).max()
+        if game.dot_to_win:  # a stack that waits for its turn is like one that has just shown dots
+            wins += _moved(left_over[:, chips], following, offsets)
+        else:
+            wins += left_over[:, chips]
     return np.maximum(wins, 0), error
 
 

@@ -20,8 +20,8 @@ from lcrlib._dice import face_chances
 from lcrlib._rules import Game
 
 _LONGEST_RUN = 60  # of passes to the right in one lap
-_LEAST_REACH = 6  # tall stacks carry news against the chips, even when these go only one way
-_RARE = 3e-7  # the chance that a chip strays past its reach
+_LEAST_REACH = 8  # tall stacks carry news against the chips, even when these go only one way
+_RARE = 1e-6  # the chance that the last chip strays past its reach
 
 
 def survival(game: Game) -> float:
@@ -50,10 +50,14 @@ def straying(game: Game, laps: int) -> list[np.ndarray]:
 
 
 def reach(game: Game, players: int) -> tuple[int, int]:
-    """How many seats back, and how many on, the last chips at a table of `players` may stray."""
-    laps = laps_until(game, 1 / (players * max(game.stacks)))
-    first, last = np.searchsorted(straying(game, laps)[-1].cumsum(), [_RARE, 1 - _RARE])
-    return max(laps - int(first), _LEAST_REACH), max(int(last) - laps, _LEAST_REACH)
+    """How many seats back, and how many on, the last chip at a table of `players` may stray."""
+    chips, q = players * max(game.stacks), survival(game)
+    back = on = _LEAST_REACH
+    for lap, law in enumerate(straying(game, laps_until(game, _RARE / chips) - 1), start=1):
+        rare = _RARE / min(1, chips * q**lap)  # given that a chip lasts so long
+        first, last = np.searchsorted(law.cumsum(), [rare, 1 - rare]).tolist()
+        back, on = max(back, lap - first), max(on, last - lap)
+    return back, on
 
 
 def stretched(alone: np.ndarray, players: int, middle: int) -> tuple[np.ndarray, np.ndarray]:

@@ -165,7 +165,9 @@ def laps(game: Game, size: int, players: int) -> Iterator[Lap]:
     ordinary, still = ring.throwing(game.faces), ring.throwing("H")
     first = ring.throwing(holding_left(game.faces)) if game.modified_start else ordinary
     mean_stack = sum(game.stacks) / game.players
-    while mean_stack * players > _LAST_CHIPS:
+    # Games that still have two holders are left out. Among equal stacks they end much as others do.
+    last_chips = _LAST_CHIPS if isinstance(game.chips, int) else _LAST_CHIPS / 20
+    while mean_stack * players > last_chips:
         # The dependence between seats fades with the chips, so the tolerance has to follow.
         lap = ring.lap(first, ordinary, TOLERANCE * np.clip(mean_stack, 1 / players, 1))
         yield lap
