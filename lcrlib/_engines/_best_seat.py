@@ -17,7 +17,7 @@ from lcrlib._engines.exact._solve import solve
 from lcrlib._engines.ring._large import large_seconds, solve_large
 from lcrlib._engines.simulation._chunks import Tally, play_chunks
 from lcrlib._limits import MAX_GAMES, TooLargeError
-from lcrlib._play import seed_from
+from lcrlib._play import rough_turns, seed_from
 from lcrlib._protocol import Rules
 from lcrlib._results import LargeSolution, Solution, by_seat
 from lcrlib._rules import Game
@@ -26,6 +26,7 @@ from lcrlib._variants._variant import Variant
 
 _INSTANT, _QUICK = 0.2, 5  # seconds: of a solve that is never cut short, and of one tried first
 _TRIAL_GAMES = 10**5  # for each second that a slower solve would take
+_SHORT_GAME = 10**6  # turns, which compiled code plays in a second or less
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,8 +60,8 @@ class BestSeat:
 
     def __repr__(self) -> str:
         chance, share = self.win_probability[self.seat], self.win_probability.mean()
-        if not share > 0:
-            return f"Take seat {self.seat}, or any other: no seat won a game ({self.method})."
+        if not share > self.cost:  # nobody ever wins, or too few games were played
+            return f"Take seat {self.seat}, though no seat is known to be best ({self.method})."
         how, wins = self.method, f"{100 * chance:#.4g}%"
         if how.startswith("simulated"):
             how, wins = f"{how}; 99% confidence", f"about {100 * chance:.3g}%"
@@ -148,7 +149,7 @@ def _unsampled(result: Solution | LargeSolution) -> BestSeat:
         return BestSeat(contenders[0], contenders, method(result), chances, 0.0, games)
     first, second = chances.nlargest(2)
     cost = 2 * result.error - (first - second)
-    games = games_to_rank(chances.to_numpy(), result.error)
+    games = games_to_rank(chances.to_numpy(), gap=result.error)
     return BestSeat(int(chances.idxmax()), contenders, method(result), chances, cost, games)
 
 
@@ -160,9 +161,13 @@ def _sampled(wins: np.ndarray, games: int) -> BestSeat:
     gains = most_gained(wins[leader] - wins, wins[leader] + wins, games)
     contenders = (np.flatnonzero(gains > 0) + 1).tolist()
     cost = min(1.0, float(np.delete(gains, leader).max(initial=0)))
-    stderr = sqrt(2 * max(1, wins[leader])) / games  # of the gap between two close seats
-    needed = games_to_rank(wins / games, stderr, at_least=2 * games) if cost else 0
-    chances = by_seat(wins / games, "win_probability")
+    chances, needed = by_seat(wins / games, "win_probability"), 0
+    if cost > 0:
+        # We guess the true gap. It is the lead that we see, or its standard error if that is more,
+        # but no wider than if the contenders were spread evenly over the margin of doubt.
+        lead, rivals = np.ptp(chances.nlargest(2)), len(contenders) - 1
+        gap = min(max(lead, sqrt(2 * wins[leader] + 1) / games), (lead + cost) / rivals)
+        needed = games_to_rank(wins / games, gap, at_least=2 * games)
     return BestSeat(leader + 1, contenders, how, chances, cost, needed)
 
 
@@ -176,6 +181,8 @@ def _simulated(game: Any, seed: int, seconds: float, enough: float = inf) -> Bes
     chunks = play_chunks(simulator.tally, sizes, seed, simulator.workers)
     wins, games, counted = np.zeros(game.players, np.int64), 0, 0
     answer = _sampled(wins, games)
+    # The first game waits on the compiler, and is worth waiting for if it is short.
+    patient = kind_of(game) != RULES and rough_turns(game, simulator.state) <= _SHORT_GAME
     waiting: dict[int, Tally] = {}
     with progress("Simulating", None) as advance, closing(chunks):
         for batch in chunks:
@@ -187,8 +194,8 @@ def _simulated(game: Any, seed: int, seconds: float, enough: float = inf) -> Bes
                 counted += 1
                 answer = _sampled(wins, games)
             advance(0)
-            compiling = games == 0 and kind_of(game) != RULES
-            if answer.cost == 0 or games >= enough or (monotonic() > deadline and not compiling):
+            late = monotonic() > deadline and (games > 0 or not patient)
+            if answer.cost == 0 or games >= enough or late:
                 break
     simulator.check(wins, games)
     return answer

@@ -110,13 +110,9 @@ def most_gained(leads: np.ndarray, squares: np.ndarray, games: int) -> np.ndarra
     return (margins - leads) / games
 
 
-def games_to_rank(chances: np.ndarray, error: float, at_least: int = 1) -> int:
-    """To one digit, the games after which `most_gained` would part the two best seats.
-
-    If they are closer than `error`, that stands for their gap, and far more may be needed.
-    """
-    second, first = np.sort(chances)[-2:]
-    games = 2 * _threshold(len(chances)) * (first + second) / max(first - second, error) ** 2
+def games_to_rank(chances: np.ndarray, gap: float, at_least: int = 1) -> int:
+    """To one digit, the games after which `most_gained` would part two top seats `gap` apart."""
+    games = 4 * _threshold(len(chances)) * max(chances.max(), 1 / len(chances)) / gap**2
     return int(float(f"{max(games, at_least):.0e}"))
 
 

@@ -127,7 +127,7 @@ def test_an_exact_tie_names_one_seat_and_says_so():
     assert (answer.cost, answer.games_to_settle) == (0, None)
     assert str(answer).endswith("(exact). Seat 3 is just as good.")
     assert lcr.best_seat(Lottery(1)).contenders == [1]
-    assert "or any other" in str(lcr.best_seat(Lottery(0, 0)))
+    assert "no seat is known to be best" in str(lcr.best_seat(Lottery(0, 0)))
 
 
 def test_an_endless_state_space_is_simulated(clock):
@@ -155,7 +155,19 @@ def test_a_game_too_slow_to_finish_still_gets_an_answer(clock):
 
     answer = lcr.best_seat(Slow(0.5, 0.5), seconds=0.2)
     assert (answer.seat, answer.contenders, answer.cost) == (1, [1, 2], 1)
-    assert str(answer) == "Take seat 1, or any other: no seat won a game (simulated, 0 games)."
+    assert str(answer) == "Take seat 1, though no seat is known to be best (simulated, 0 games)."
+
+
+def test_a_very_long_game_is_not_waited_for(clock):
+    answer = lcr.best_seat(Game(10_000, faces="C" + "H" * 119), seconds=0.001)
+    assert answer.method == "simulated, 0 games"
+
+
+def test_a_handful_of_games_gives_no_odds_to_read_out_and_no_hopeful_forecast():
+    answer = _best_seat._sampled(np.array([0] * 99 + [2]), games=2)
+    assert (answer.seat, len(answer.contenders)) == (100, 100)
+    assert "no seat is known to be best" in str(answer)
+    assert answer.games_to_settle > 10_000
 
 
 @pytest.mark.parametrize("seconds", [0, -1, float("nan"), float("inf"), "60", None, True])
@@ -191,7 +203,7 @@ def test_the_guarantee_holds_over_all_looks_where_three_standard_errors_fail(cha
 
 def test_the_forecast_of_games_is_about_where_the_bound_parts_two_seats():
     chances = np.array([0.3, 0.349, 0.351])
-    forecast = games_to_rank(chances, error=0)
+    forecast = games_to_rank(chances, gap=0.002)
     for games, parted in [(forecast // 2, False), (2 * forecast, True)]:
         wins = chances * games
         assert (most_gained(wins[2] - wins, wins[2] + wins, games)[1] < 0) == parted
