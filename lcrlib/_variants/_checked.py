@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from lcrlib._limits import MAX_PLAYERS, SLACK, whole
 from lcrlib._protocol import Rules
 from lcrlib._rules import State
+from lcrlib._variants._variant import Variant
 
 # `step` is asked again about the first states and about a share of the rest. A turn with just one
 # outcome may have thrown its own dice, which takes many tries to show.
@@ -71,6 +72,8 @@ class CheckedRules:
         try:
             return getattr(self.rules, method)(state)
         except Exception as error:
+            if isinstance(self.rules, Variant):  # it has already said where
+                raise
             if isinstance(error, TypeError) and "unhashable" in str(error):
                 raise _unhashable(f"in {method} from {brief(state)}", error) from error
             # The error keeps its type, for callers that catch it.

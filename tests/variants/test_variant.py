@@ -202,7 +202,7 @@ MISTAKES = [
     "table.winner to -1, an index off the table",
     "table.direction to 2",
 ]
-WHERE = r"on the throw \w*C\w* from the position \(\d,\d,\d;\d\)"
+WHERE = r"on the throw \w*C\w* from the position \(\d,\d,\d;\d\)[ \w=]*$"
 
 
 @pytest.mark.parametrize(("number", "words"), list(enumerate(MISTAKES, 1)))
