@@ -157,6 +157,7 @@ def _rows(dealt: Dealt, folder: OutputFolder, only: str | None) -> dict[str, dic
                 f"nothing was written, because {row['name']} has another game in {path}. "
                 "Use the same --seed as before, choose another folder, or pass --force."
             )
+        before = {c: text for c, text in before.items() if not c.startswith(f"problem_{only}.")}
         rows[own] = before | row | {"other_ids": " | ".join(student.other_ids)}
     return rows
 

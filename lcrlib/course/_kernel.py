@@ -31,6 +31,8 @@ OUT_OF_TIME = "ran out of time"
 _STARTUP = 300  # seconds
 _WATCH_EVERY = 0.2  # seconds
 _MAX_TEXT, _MAX_RICH = 20_000, 3_000_000  # characters kept of what one cell prints, and displays
+_MAX_PIECES = 200
+_CUT = "note", "This cell's output is too long, and the rest is left out."
 _RECORDER = "__import__('lcrlib.course._recorder', fromlist=['_'])"
 _BARE_PIP = re.compile(r"^([ \t]*)(?=(python3? -m |uv )?(pip3?|conda|mamba) +install\b)", re.M)
 _ENVIRONMENT = {
@@ -58,7 +60,7 @@ def collecting(problem: str, variable: str) -> Snippet:
     return Snippet(problem, f"{_RECORDER}.current.collect({problem!r}, {variable!r})")
 
 
-def _displayed(data: dict[str, Any]) -> Piece:
+def _displayed(data: dict[str, str]) -> Piece:
     """The best form of a displayed value that a page with no scripts can show."""
     for kind in ("image/png", "image/jpeg", "image/gif", "image/svg+xml"):
         if kind in data:
@@ -69,6 +71,24 @@ def _displayed(data: dict[str, Any]) -> Piece:
     if "text/html" in data:
         return "html", data["text/html"]
     return "printed", f"{data.get('text/plain', '')}\n"
+
+
+def _storable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _keep(pieces: list[Piece], kind: str, text: str) -> None:
+    """Add to a cell's output, up to a limit, so that an endless print fills no memory."""
+    if pieces and pieces[-1] == _CUT:
+        return
+    if kind == "printed" and pieces and pieces[-1][0] == kind:
+        text = pieces.pop()[1] + text
+    room = _MAX_TEXT if kind == "printed" else _MAX_RICH
+    room -= sum(len(kept) for its_kind, kept in pieces if its_kind == kind)
+    if kind == "printed" or len(text) <= room:
+        pieces.append((kind, _storable(text[:room])))
+    if len(text) > room or len(pieces) >= _MAX_PIECES:
+        pieces.append(_CUT)
 
 
 @dataclass
@@ -84,28 +104,13 @@ class KernelRun:
     def take(self, snippet: Snippet, kind: str, content: dict[str, Any]) -> None:
         """Take in one of the kernel's messages."""
         if kind == "error":
-            self.errors.setdefault(
-                snippet.problem, f"{content['ename']}: {content['evalue']}"[:300]
-            )
+            error = f"{content['ename']}: {content['evalue']}"
+            self.errors.setdefault(snippet.problem, _storable(error[:300]))
         elif kind == "stream":
-            self._keep(self.outputs[snippet.position], "printed", content["text"])
+            _keep(self.outputs[snippet.position], "printed", content["text"])
         elif kind in ("display_data", "execute_result"):
-            self._keep(self.outputs[snippet.position], *_displayed(content["data"]))
-
-    @staticmethod
-    def _keep(pieces: list[Piece], kind: str, text: str) -> None:
-        """Keep output up to a limit, so that an endless print fills no memory."""
-        room = _MAX_TEXT if kind == "printed" else _MAX_RICH
-        room -= sum(len(kept) for its_kind, kept in pieces if its_kind == kind)
-        is_cut = len(text) > room or len(pieces) > 200
-        if kind == "printed" and room > 0 and len(pieces) <= 200:
-            before = pieces.pop()[1] if pieces and pieces[-1][0] == kind else ""
-            pieces.append((kind, before + text[:room]))
-        elif not is_cut:
-            pieces.append((kind, text))
-        cut = "note", "This cell's output was too long, and some is left out."
-        if is_cut and cut not in pieces:
-            pieces.append(cut)
+            data = {form: str(value) for form, value in content["data"].items()}
+            _keep(self.outputs[snippet.position], *_displayed(data))
 
     def read_answers(self, path: Path, programs: list[str]) -> None:
         """The last answer to each problem. The student's code could reach this file: check it."""
@@ -116,7 +121,7 @@ class KernelRun:
                     if problem == MISSING:
                         self.missing_modules.add(str(found)[:50])
                     elif isinstance(found, str):
-                        self.answers[problem] = found[:300].encode(errors="replace").decode()
+                        self.answers[problem] = _storable(found[:300])
                     elif problem in programs:
                         self.answers[problem] = list(map(float, found))
                     else:

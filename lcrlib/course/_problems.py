@@ -14,6 +14,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from lcrlib import paper
 from lcrlib._chain import build_chain
+from lcrlib._engines._choice import engine_for
 from lcrlib._engines.exact._solve import solve
 from lcrlib._engines.simulation._simulate import simulate
 from lcrlib._moves import face_chances, roll_table, transitions
@@ -46,9 +47,9 @@ def _binomial(count: int, trials: int, p: float) -> float:
 @lru_cache(maxsize=1)
 def _reachable(game: Game) -> dict[State, int]:
     """The fewest turns to each state that can occur."""
-    chain = build_chain(game)
-    turns = dijkstra(chain.P, indices=0, unweighted=True)
-    return {state: int(t) for state, t in zip(chain.states, turns, strict=True) if t < np.inf}
+    states, P = engine_for("build_chain", game)(game)  # quicker, for a whole class of games
+    turns = dijkstra(P, indices=0, unweighted=True)
+    return {state: int(t) for state, t in zip(states, turns, strict=True) if t < np.inf}
 
 
 @_problem("1.1")

@@ -171,7 +171,7 @@ def test_written_answers_are_shown_whole(course):
     assert "No answer from" not in page and "No notebook was marked for: Gil Gamma" in first
     assert second.count('src="data:image/png') == 2 and "<strong>linear</strong>" in second
     assert "<msup><mi>e</mi><mi>c</mi></msup>" in second
-    assert "y" * 19_000 in second and "some is left out" in second
+    assert "y" * 19_000 in second and "the rest is left out" in second
     assert "$" not in page
 
 
@@ -259,6 +259,13 @@ def test_other_peoples_files_and_bad_folders_are_refused(course, tmp_path, capsy
         assert status() == 1
         assert words in capsys.readouterr().err
     assert contents(tmp_path) == {"grades.csv": b"last year's"}
+
+
+def test_marks_of_a_set_that_the_handouts_lack_are_not_dropped(course, output, tmp_path, capsys):
+    shutil.copytree(course / "handouts", tmp_path / "handouts", ignore=shutil.ignore_patterns(SET))
+    before = contents(output)
+    assert grade(tmp_path, output, submissions=course / "handouts/students") == 1
+    assert "has marks for set 1" in capsys.readouterr().err and contents(output) == before
 
 
 def test_a_released_handout_survives_an_endless_cell_and_a_crash(tmp_path):

@@ -36,7 +36,8 @@ def filled(tmp_path, export, *choices, sets=("1",), students=None, names=(), id_
     path = tmp_path / "export.csv"
     path.write_bytes(export if isinstance(export, bytes) else export.encode())
     gradebook = Gradebook(path, choices, names, id_column)
-    content = gradebook.content(students, gradebook.columns_to_fill(list(sets), list(sets)))
+    gradebook.choose_columns(list(sets), list(sets))
+    content = gradebook.content(students)
     return content.decode().splitlines(), " ".join(gradebook.notes)
 
 

@@ -74,6 +74,7 @@ def test_advice_on_an_encoding_names_no_option(tmp_path):
     ("typed", "total", "warning"),
     [
         ({"written_1.6": "-1"}, "1", "outside 0 to 2"),
+        ({"written_1.6": "３５"}, "37", "outside 0 to 2"),
         ({"written_1.6": "3/4"}, "2", "not a number"),
         ({"written_2.10": "3"}, "5", "no part of the sets marked"),
         ({"total": "80"}, "80", "outside 0 to 8"),

@@ -135,6 +135,76 @@ def _place(
     return list(senders.values()), placed, ClassList([])
 
 
+def _sets_handed_in(
+    placed: list[Placed], left: list[Placed], dealt: set[str], only: str | None
+) -> list[str]:
+    sent = {each.submission.set_number for each in placed if each.owner or each.submission.cells}
+    if only and only not in dealt:
+        raise ValueError(f"--set must be one of the handouts' sets: {', '.join(sorted(dealt))}")
+    if not placed or not (only or sent & dealt):
+        seen = some_of([f"{each.submission.path} {each.note}" for each in left])
+        raise ValueError(f"no problem set was found in the submissions: {seen or 'there are none'}")
+    return [only] if only else sorted(sent & dealt, key=in_order)
+
+
+def _student_marks(
+    handout: Handout,
+    attempts: Attempts,
+    earlier: dict[str, Marked],
+    class_list: ClassList,
+    sets: list[str],
+    handed_in: list[str],
+) -> StudentMarks:
+    student = StudentMarks(handout)
+    for number in (number for number in sets if number in handout.keys):
+        remarks = ["missing"]
+        if attempts[handout, number]:
+            student.marked[number] = best_of(attempts[handout, number], class_list)
+            remarks = student.marked[number]["remarks"]
+        elif number in earlier:
+            student.marked[number] = earlier[number]
+            remarks = earlier[number]["remarks"]
+            if number in handed_in:
+                remarks = [*remarks, "marks kept from an earlier run"]
+        if remarks:
+            student.notes.append(f"Set {number}: {'; '.join(remarks)}.")
+    return student
+
+
+def _write(
+    folder: OutputFolder,
+    students: list[StudentMarks],
+    sets: list[str],
+    last: dict[str, Any],
+    unplaced: list[str],
+    gradebook: Gradebook | None,
+) -> list[str]:
+    """Merge the marks with the sheet as it is by now, and write everything. Return a report."""
+    report: list[str] = []
+    sheet = read_sheet(folder.path / _SHEET, last["rows"], report)
+    rows = {each.handout.folder: _fill_row(each, sets, sheet, last) for each in students}
+    sheet.others.extend(sheet.rows.values())  # students who are no longer in the handouts
+    files = pages(students, sets)
+    files[_UNPLACED] = "".join(f"{line}\n" for line in unplaced).encode()
+    files[_SHEET] = sheet_content([student.row for student in students], sheet)
+    if strays := [row["name"] or "one with no name" for row in sheet.others]:
+        report.append(f"Rows of {_SHEET} that match no student are at its end: {some_of(strays)}.")
+    report += [f"{each.handout}: {' '.join(each.notes)}" for each in students if each.notes]
+    report += [f"Not placed: {line}." for line in unplaced]
+    if gradebook:
+        files[GRADEBOOK] = gradebook.content(students)
+        report += gradebook.notes
+    elif (folder.path / GRADEBOOK).exists():
+        report.append(f"{GRADEBOOK} is from an earlier run. Give --gradebook to renew it.")
+    marked = last["marked"] | {each.handout.folder: each.marked for each in students}
+    about = {"format": _FORMAT, "sets": sets, "rows": last["rows"] | rows, "marked": marked}
+    folder.write(files, about, merged=[_SHEET] if last["rows"] else [])
+    count = len([each for each in students if each.marked])
+    written = ", ".join(name for name in (_SHEET, GRADEBOOK, WRITTEN) if name in files)
+    summary = f"Marked {count} of {len(students)} students."
+    return [*report, f"{summary} Wrote {written} and feedback/ in {folder.path}"]
+
+
 def grade(
     submissions: Path,
     handouts: Path,
@@ -149,62 +219,28 @@ def grade(
         handed_out, placed, class_list = _place(submissions, handouts, folder.path, last)
         to_mark, left = _sort_out(placed, only)
         dealt = {number for each in handed_out for number in each.keys}
-        sent = {e.submission.set_number for e in placed if e.owner or e.submission.cells}
-        wanted = sorted(dealt & ({only} if only and placed else sent), key=in_order)
-        if not wanted:
-            seen = some_of([f"{each.submission.path} {each.note}" for each in left or to_mark])
-            what = f"set {only} of the handouts" if only else "problem set"
-            raise ValueError(f"no {what} was found in {submissions}: {seen or 'it is empty'}")
-        sets = sorted({*wanted, *last["sets"]}, key=in_order)
-        columns = gradebook.columns_to_fill(wanted if only else sets, wanted) if gradebook else {}
-        merged = [_SHEET] if last["rows"] else []
-        names = {_SHEET, _UNPLACED, WRITTEN, *map(feedback_name, handed_out)}
-        folder.check(sorted(names - set(merged) | ({GRADEBOOK} if gradebook else set())))
-        read_sheet(folder.path / _SHEET, last["rows"], [])  # fail now if it cannot be read
+        handed_in = _sets_handed_in(placed, left, dealt, only)
+        sets = sorted({*handed_in, *last["sets"]}, key=in_order)
+
+        # Find whatever would stop the writing now, before the long work.
+        if lacking := ", ".join(number for number in sets if number not in dealt):
+            raise ValueError(
+                f"{folder.path} has marks for set {lacking}, which is not in {handouts}. Deal all "
+                "the sets into one folder, or choose another --output."
+            )
+        names = [_UNPLACED, WRITTEN, *map(feedback_name, handed_out)]
+        if gradebook:
+            gradebook.choose_columns(handed_in if only else sets, handed_in)
+            names.append(GRADEBOOK)
+        folder.check(names if last["rows"] else [_SHEET, *names])
+        read_sheet(folder.path / _SHEET, last["rows"], [])
 
         attempts = _mark_all(to_mark, last["marked"], timeout)
-        report: list[str] = []
-        sheet = read_sheet(folder.path / _SHEET, last["rows"], report)  # as it is by now
-        students, rows = [], {}
+        students = []
         for handout in handed_out:
-            student = StudentMarks(handout)
             earlier = last["marked"].get(handout.folder, {})
-            for number in (number for number in sets if number in handout.keys):
-                said = ["missing"]
-                if attempts[handout, number]:
-                    student.marked[number] = best_of(attempts[handout, number], class_list)
-                    said = student.marked[number]["remarks"]
-                elif number in earlier:
-                    student.marked[number] = earlier[number]
-                    said = earlier[number]["remarks"]
-                    if number in wanted:
-                        said = [*said, "marks kept from an earlier run"]
-                if said:
-                    student.notes.append(f"Set {number}: {'; '.join(said)}.")
+            student = _student_marks(handout, attempts, earlier, class_list, sets, handed_in)
             student.notes += files_left(handout, left, is_complete=len(student.marked) == len(sets))
-            rows[handout.folder] = _fill_row(student, sets, sheet, last)
             students.append(student)
-        sheet.others.extend(sheet.rows.values())  # students who are no longer in the handouts
-
         unplaced = [f"{each.submission.path} {each.note}" for each in left if not each.owner]
-        files = pages(students, sets)
-        files[_UNPLACED] = "".join(f"{line}\n" for line in unplaced).encode()
-        files[_SHEET] = sheet_content([student.row for student in students], sheet)
-        if gradebook:
-            files[GRADEBOOK] = gradebook.content(students, columns)
-        marked = last["marked"] | {each.handout.folder: each.marked for each in students}
-        about = {"format": _FORMAT, "sets": sets, "rows": last["rows"] | rows, "marked": marked}
-        folder.write(files, about, merged=merged)
-
-    if strays := [row["name"] or "one with no name" for row in sheet.others]:
-        report.append(f"Rows of {_SHEET} that match no student are at its end: {some_of(strays)}.")
-    report += [f"{each.handout}: {' '.join(each.notes)}" for each in students if each.notes]
-    report += [f"Not placed: {line}." for line in unplaced]
-    if gradebook:
-        report += gradebook.notes
-    elif (output.path / GRADEBOOK).exists():
-        report.append(f"{GRADEBOOK} is from an earlier run. Give --gradebook to renew it.")
-    count = len([each for each in students if each.marked])
-    written = ", ".join(name for name in (_SHEET, GRADEBOOK, WRITTEN) if name in files)
-    summary = f"Marked {count} of {len(students)} students."
-    return [*report, f"{summary} Wrote {written} and feedback/ in {output.path}"]
+        return _write(folder, students, sets, last, unplaced, gradebook)

@@ -77,16 +77,15 @@ class Gradebook:
 
     def _headed(self, title: str) -> list[int]:
         """The columns with this title, to which the system may have added a number or points."""
-        headings = {
-            n: h.casefold() for n, h in enumerate(self._heading) if n not in self._identifying
-        }
+        others = set(range(len(self._heading))) - self._columns.personal
+        headings = {n: self._heading[n].casefold() for n in sorted(others)}
         title = clean(title).casefold()
         exact = [n for n, heading in headings.items() if heading == title]
         added_to = re.compile(rf"([^:]+: )?{re.escape(title)}( [(\[<|].*| points grade.*)?")
         return exact or [n for n, heading in headings.items() if added_to.fullmatch(heading)]
 
-    def columns_to_fill(self, sets: list[str], handed_in: list[str]) -> dict[str, int | None]:
-        """For each set, its column in the export, or None if it needs a new one."""
+    def choose_columns(self, sets: list[str], handed_in: list[str]) -> None:
+        """Find each set's column in the export. None stands for a new one."""
         chosen: dict[str, int | None] = {}
         for choice in self._choices:
             numbered = re.fullmatch(r"(\d+) *= *(.+)", choice)
@@ -103,7 +102,8 @@ class Gradebook:
             if number not in sets or number in chosen or found[0] in chosen.values():
                 raise ValueError(f"--gradebook-column {choice!r} needs a marked set to itself")
             chosen[number] = found[0]
-        return chosen or {n: next(iter(self._headed(f"Problem set {n}")), None) for n in sets}
+        usual = {n: next(iter(self._headed(f"Problem set {n}")), None) for n in sets}
+        self._to_fill = chosen or usual
 
     def _owners(self, class_list: ClassList) -> dict[str, Handout]:
         """The student on each line. A row that fits by name and ID beats one that half fits."""
@@ -155,24 +155,26 @@ class Gradebook:
             self.notes.append(f"{cells[0]} is out of {maxima[0]}, but set {number} of {most:g}.")
         return cells
 
-    def content(self, students: list[StudentMarks], columns: dict[str, int | None]) -> bytes:
+    def content(self, students: list[StudentMarks]) -> bytes:
         """The export's identifying columns and the totals. Other marks stay out of the import."""
         by_handout = {each.handout: each for each in students}
         owner_of = self._owners(ClassList(list(by_handout)))
         owners = [by_handout[owner_of[p]] if p in owner_of else None for p, _ in self._rows]
         if absent := [str(each) for each in by_handout if each not in owner_of.values()]:
             self.notes.append(f"Students with no row in {self._name}: {'; '.join(absent)}.")
-        if waiting := [str(each.handout) for each in students if each.unmarked(list(columns))]:
+        if waiting := [
+            str(each.handout) for each in students if each.unmarked(list(self._to_fill))
+        ]:
             self.notes.append(f"{GRADEBOOK} leaves out unmarked answers of {some_of(waiting)}.")
         for each in students:
             if each.row["total"] != total_of(each.row):
                 self.notes.append(f"Check {each.handout} in {GRADEBOOK}: their total was typed in.")
         exported = list(zip(self._heading, *(row.cells for row in self._rows), strict=False))
         table: list[Sequence[str]] = []
-        for n in self._identifying:
+        for n in (n for n in self._identifying if n not in self._to_fill.values()):
             is_name = n in self._columns.names.values()
             table.append(list(map(escape_formula, exported[n])) if is_name else exported[n])
-        for number, column in columns.items():
+        for number, column in self._to_fill.items():
             most = max(sum(each.worth([number]).values()) for each in students)
             table.append(self._filled(number, column, owners, most))
         if _BRIGHTSPACE_END in self._columns.words:

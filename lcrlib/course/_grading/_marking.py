@@ -44,18 +44,15 @@ def _problem_of_each(cells: list[Cell], key: ProblemSet) -> list[str]:
     starts, numbered = {}, {}
     for position, cell in enumerate(cells):
         heading = cell.heading()
-        problem = key.problems.get(heading[1]) if heading else None
-        if heading and problem:
-            numbered[position] = problem.number
-            if problem.title and heading[2].startswith(problem.title):
-                starts[position] = problem.number
         if cell.id in by_id:
-            is_heading = any(cell.id == each.cells[0].id for each in key.problems.values())
-            if position not in starts or not is_heading:
-                starts[position] = by_id[cell.id]
+            starts[position] = by_id[cell.id]
+        elif heading and heading[1] in key.problems:
+            numbered[position] = heading[1]
+            if heading[2].startswith(key.problems[heading[1]].title):
+                starts[position] = heading[1]
     for position, number in numbered.items():
         if number not in starts.values():
-            starts.setdefault(position, number)
+            starts[position] = number
     found = [""]
     for position in range(len(cells)):
         found.append(starts.get(position, found[-1]))

@@ -1,6 +1,7 @@
 """grades.csv, which the teacher types into: whatever differs from what we wrote is theirs."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from pathlib import Path
@@ -49,7 +50,7 @@ def is_mark(column: str) -> bool:
 
 def points(text: str) -> float | None:
     """A mark as a spreadsheet saves it, perhaps with a decimal comma."""
-    value = number(text.replace(",", "."))
+    value = number(unicodedata.normalize("NFKC", text).replace(",", "."))
     return None if value is None else float(value)
 
 
