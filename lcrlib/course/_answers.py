@@ -3,8 +3,8 @@
 from math import isclose, isfinite
 
 from lcrlib._support._progress import progress
-from lcrlib.course._check import objection
-from lcrlib.course._kernel import KernelRun, Snippet, open_kernel, side_by_side
+from lcrlib.course._check import what_is_wrong
+from lcrlib.course._running import KernelRun, Snippet, open_kernel, side_by_side
 from lcrlib.course._sets import ProblemSet
 
 Answers = dict[str, float]
@@ -29,7 +29,7 @@ def _answers_in(run: KernelRun, key: ProblemSet, owner: str) -> Answers:
     for number, problem in key.problems.items():
         found = run.answers.get(number, "check was given no value")
         if problem.is_program:
-            if hint := objection(number, found, key.game, key.seed):
+            if hint := what_is_wrong(number, found, key.game, key.seed):
                 raise _failure(key, owner, number, hint)
         elif isinstance(found, int | float) and isfinite(found):
             answers[number] = found

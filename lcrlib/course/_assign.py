@@ -24,9 +24,9 @@ from lcrlib.course._roster import Student
 from lcrlib.course._sets import GAME_PARAMETERS, ProblemSet, cells_of
 from lcrlib.course._spreadsheet import (
     clean,
-    csv_bytes,
     escape_formula,
     read_worksheets,
+    sheet_bytes,
     unescape_formula,
 )
 from lcrlib.notebook._display import code_span
@@ -168,7 +168,7 @@ def _answer_sheet(rows: list[dict[str, str]]) -> bytes:
     first = ["name", "id", "folder", *GAME_PARAMETERS, "seed", *packaged, "other_ids"]
     for row in rows:
         row |= {name: escape_formula(row.get(name, "")) for name in ("name", "id", "other_ids")}
-    return csv_bytes(list(dict.fromkeys([*first, *found])), rows)
+    return sheet_bytes(list(dict.fromkeys([*first, *found])), rows)
 
 
 def _summary(problem_set: ProblemSet) -> str:

@@ -150,7 +150,7 @@ def _judge_number(answer: float, cases: Cases) -> str | None:
     return advice
 
 
-def objection(
+def what_is_wrong(
     problem: str, found: Evidence, game: Game, seed: int, right: float | None = None
 ) -> str | None:
     """What is wrong with an answer; None if nothing. `right` is needed for a teacher's problem."""
@@ -204,7 +204,7 @@ def checker(game: Game, *, seed: int = 1, answers: str = "") -> Callable[[str, A
         if problem not in known and not isinstance(found, str):
             # Not on standard output, where nbgrader would take it for a pass.
             print(f"Problem {problem}: {found}, not checked until it is dealt.", file=sys.stderr)
-        elif hint := objection(problem, found, game, seed, dealt.get(problem)):
+        elif hint := what_is_wrong(problem, found, game, seed, dealt.get(problem)):
             raise CheckFailed(f"Problem {problem}: {hint}")
         else:
             print(f"Problem {problem}: correct.")

@@ -16,9 +16,9 @@ from lcrlib.course._sets import (
     Cell,
     Problem,
     ProblemSet,
-    cells_of,
     in_order,
     packaged_sets,
+    read_set,
 )
 
 _LOCAL_LINK = re.compile(r"\[([^]]+)\]\((?!https?:)[^)\s]+\.(?:ipynb|md)\)")
@@ -161,9 +161,9 @@ def read_sources(folder: Path, only: str | None, notes: list[str]) -> list[Sourc
     if (folder / "exercises").is_dir():  # the whole of what `lcrlib notebooks` copies
         folder /= "exercises"
     sources: dict[str, Source] = {}
-    for path in sorted(folder.glob("[!.]*.ipynb")):
+    for path in [folder] if folder.is_file() else sorted(folder.glob("[!.]*.ipynb")):
+        found = read_set(path)
         try:
-            found = ProblemSet(path.stem, cells_of(path.read_bytes()))
             if not found.problems:
                 notes.append(f"Skipped {path.name}: no heading is like ## 1.1 Title (2 points).")
             elif found.number in sources:

@@ -14,7 +14,7 @@ from IPython.core.interactiveshell import InteractiveShell
 
 from lcrlib import course, notebook
 from lcrlib.course._check import BLANK, evidence
-from lcrlib.course._kernel import MISSING
+from lcrlib.course._running import MISSING
 from lcrlib.course._sets import game_of
 
 _INSTALLS = re.compile(r"\b(pip[\d.]*|uv|conda|(micro)?mamba|apt(-get)?)\b.*\b(un)?install\b", re.S)

@@ -84,11 +84,10 @@ class RosterColumns:
         if names:
             wanted = {"id": wanted["id"], "role": wanted["role"]}
             wanted |= {f"name {number}": [_word(name)] for number, name in enumerate(names)}
-        self.of = {
-            role: words.index(present[0])
-            for role, headings in wanted.items()
-            if (present := [word for word in headings if word in words])
-        }
+        self.of: dict[str, int] = {}
+        for role, headings in wanted.items():
+            if present := [word for word in headings if word in words]:
+                self.of[role] = words.index(present[0])
         parts = ["first", "name", "last", *(f"name {n}" for n in range(len(names)))]
         self.names = {role: self.of[role] for role in parts if role in self.of}
         known = dict.fromkeys([*wanted["id"], *_HEADINGS["id"], *_OTHER_IDS])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -162,12 +163,18 @@ class ProblemSet:
         return {column: points for part in parts for column, points in part.items()}
 
 
+def read_set(path: Path) -> ProblemSet:
+    try:
+        return ProblemSet(path.stem, cells_of(path.read_bytes()))
+    except ValueError as error:
+        raise ValueError(f"{path} {error}") from None
+
+
 @cache
 def packaged_sets() -> dict[str, ProblemSet]:
     """The sets that come with lcrlib, by number."""
     paths = sorted(notebook_folder().glob("exercises/*.ipynb"))
-    sets = (ProblemSet(path.stem, cells_of(path.read_bytes())) for path in paths)
-    return {each.number: each for each in sets}
+    return {each.number: each for each in map(read_set, paths)}
 
 
 def in_order(label: str) -> list[int]:

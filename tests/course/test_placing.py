@@ -160,11 +160,14 @@ submission_2:
 
 
 def test_a_common_edition_has_a_student_for_each_sender():
-    paths = ["Zed Zeta_9_assignsubmission_file_/x.ipynb", "Yan/1_counting_and_dice.ipynb"]
-    placed = place_in_common(
-        CLASS["ann"], [Submission(p, cells_of(notebook("ann"))) for p in paths]
-    )
-    assert [str(each.owner) for each in placed] == ["Zed Zeta (9)", "Yan"]
+    paths = [
+        "Zed Zeta_9_assignsubmission_file_/x.ipynb",
+        "Yan/1_counting_and_dice.ipynb",
+        "Set 2_1003_attempt_2026-10-12-10-22-05_work.ipynb",
+    ]
+    files = [Submission(path, cells_of(notebook("ann"))) for path in paths]
+    placed = place_in_common(CLASS["ann"], files, earlier=[CLASS["bob"]])
+    assert [str(each.owner) for each in placed] == ["Zed Zeta (9)", "Yan", "Beta, Bob (1003)"]
 
 
 def test_a_zip_is_read_whole_and_writes_nothing(tmp_path):

@@ -18,7 +18,7 @@ from lcrlib.course._grading._placing import ClassList, Placed, place_in_common
 from lcrlib.course._grading._remarks import best_of, files_left
 from lcrlib.course._grading._sheet import RowRecord, SavedSheet, merge, read_sheet, sheet_content
 from lcrlib.course._grading._submissions import read_submissions
-from lcrlib.course._kernel import side_by_side
+from lcrlib.course._running import side_by_side
 from lcrlib.course._sets import ProblemSet, in_order
 
 _SHEET, _RECORD, _UNPLACED = "grades.csv", "grading.json", "unplaced.txt"
@@ -123,16 +123,14 @@ def _place(
     if [student.folder for student in students] != [COMMON]:
         class_list = ClassList(students)
         return students, class_list.place_all(found), class_list
-    placed = place_in_common(students[0], found)
-    senders = {
-        folder: replace(
-            students[0], folder=folder, name=row["computed"]["name"], id=row["computed"]["id"]
-        )
+    (common,) = students
+    earlier = [
+        replace(common, folder=folder, name=row["computed"]["name"], id=row["computed"]["id"])
         for folder, row in last["rows"].items()
-    }
-    senders |= {each.owner.folder: each.owner for each in placed if each.owner}
-    placed = [e._replace(owner=senders[e.owner.folder]) if e.owner else e for e in placed]
-    return list(senders.values()), placed, ClassList([])
+    ]
+    placed = place_in_common(common, found, earlier)
+    students = list(dict.fromkeys([*earlier, *(each.owner for each in placed if each.owner)]))
+    return students, placed, ClassList([])
 
 
 def _sets_handed_in(

@@ -7,7 +7,7 @@ from pathlib import Path
 from lcrlib.course._assign import ANSWERS, read_answer_rows
 from lcrlib.course._check import unseal
 from lcrlib.course._problems import PROBLEMS
-from lcrlib.course._sets import ProblemSet, cells_of, packaged_sets
+from lcrlib.course._sets import ProblemSet, packaged_sets, read_set
 from lcrlib.course._spreadsheet import clean
 
 
@@ -30,12 +30,7 @@ def sealed_answers(key: ProblemSet) -> dict[str, float]:
 
 
 def _read_key(path: Path) -> ProblemSet:
-    try:
-        key = ProblemSet(path.stem, cells_of(path.read_bytes()))
-    except OSError as error:
-        raise ValueError(f"cannot read the key {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise ValueError(f"the key {path} {error}") from None
+    key = read_set(path)
     if not key.game or not key.problems:
         raise ValueError(f"the key {path} has lost its parameters or its problems")
     known = PROBLEMS | sealed_answers(key)

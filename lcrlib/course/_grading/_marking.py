@@ -5,9 +5,9 @@ from hashlib import sha256
 from typing import TypedDict
 
 from lcrlib import __version__
-from lcrlib.course._check import objection
+from lcrlib.course._check import what_is_wrong
 from lcrlib.course._grading._handouts import sealed_answers
-from lcrlib.course._kernel import KernelRun, Piece, Snippet, collecting, open_kernel
+from lcrlib.course._running import KernelRun, Piece, Snippet, collecting, open_kernel
 from lcrlib.course._sets import HEADING, MARKER, Cell, Problem, ProblemSet
 
 _ATTEMPTS = 3
@@ -113,7 +113,7 @@ def _mark(
     hint: str | None = ""
     if problem.is_checked and key.game:
         try:
-            hint = objection(number, found, key.game, key.seed, sealed_answers(key).get(number))
+            hint = what_is_wrong(number, found, key.game, key.seed, sealed_answers(key).get(number))
         except (OverflowError, ValueError):  # a list of the wrong length, or too large a count
             found = hint = "the answer could not be read."
     work: list[Piece] = []

@@ -178,6 +178,7 @@ _SENDER_IN_PATH = [
     r"(?P<id>\d+)-\d+ - (?P<name>.+?) - .*",  # Brightspace
     r"(?P<name>).*_(?P<id>[^_]+)_attempt_\d{4}-.*",  # Blackboard
     r"(?P<name>[^_ ]*)_(?:LATE_|late_)?(?!20\d\d_[01]\d_)(?P<id>\d+)_\d+_.+",  # Canvas; not a date
+    r"(?P<name>)submission_(?P<id>\d+)",  # Gradescope
 ]
 
 
@@ -192,8 +193,11 @@ def _sender(submission: Submission) -> Student | None:
     return None
 
 
-def place_in_common(common: Handout, submissions: list[Submission]) -> list[Placed]:
+def place_in_common(
+    common: Handout, submissions: list[Submission], earlier: list[Handout]
+) -> list[Placed]:
     """With one edition for all, each sender is a student, or else each path."""
+    known = {each.id or each.folder: each for each in earlier}
     placed = []
     for submission in submissions:
         path = PurePosixPath(submission.path)
@@ -203,5 +207,6 @@ def place_in_common(common: Handout, submissions: list[Submission]) -> list[Plac
         sender = _sender(submission)
         student = sender or Student("/".join([*path.parts[:-1], stem]).strip("/") or path.name)
         owner = replace(common, name=student.name, id=student.id, folder=folder_name(student))
+        owner = known.setdefault(owner.id or owner.folder, owner)
         placed.append(Placed(submission, owner if submission.cells or sender else None))
     return placed

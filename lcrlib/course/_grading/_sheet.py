@@ -12,9 +12,9 @@ from lcrlib.course._sets import in_order
 from lcrlib.course._spreadsheet import (
     Row,
     clean,
-    csv_bytes,
     escape_formula,
     read_worksheets,
+    sheet_bytes,
     unescape_formula,
 )
 
@@ -224,4 +224,4 @@ def sheet_content(rows: list[Cells], before: SavedSheet) -> bytes:
     marks = sorted(filter(is_mark, found), key=lambda column: (column[0], in_order(column)))
     columns = list(dict.fromkeys(["name", "id", *marks, "total", "notes", *found]))
     texts = [row | {c: escape_formula(row[c]) for c in ("name", "id", "notes")} for row in rows]
-    return csv_bytes(columns, [*texts, *before.others])
+    return sheet_bytes(columns, [*texts, *before.others])
