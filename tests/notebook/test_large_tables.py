@@ -1,4 +1,4 @@
-"""The lesson on large tables, for a die that is not the paper's."""
+"""The lessons on large tables, for dice that are not the paper's."""
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,16 @@ from pytest import approx
 import lcrlib as lcr
 
 LESSON = NOTEBOOKS / "12_large_tables.ipynb"
+EVERY_TABLE = NOTEBOOKS / "13_every_table.ipynb"
 
 
 def test_the_curve_and_the_model_follow_the_die(tmp_path):
+    faces = "L=1/7,C=2/7,R=2/7,H=2/7"
     found, _ = run_cells(
-        LESSON, players=30, chips=1, faces="LCCRRHH", games=20_000, output_dir=str(tmp_path)
+        LESSON, players=30, chips=1, faces=faces, games=20_000, output_dir=str(tmp_path)
     )
+    gaps = found["gaps"].loc["gap, middle half"]
+    assert gaps[30] > 5 * gaps[200] > 15 * gaps[1000]
     table = pd.read_csv(tmp_path / "large_table.csv", index_col="seat")
     x = (table.index - 0.5) / 30
     assert table.limit.tolist() == approx(1 / (30 * (2.5 - x) * np.log(2.5 / 1.5)))
@@ -28,3 +32,20 @@ def test_a_die_outside_the_argument_is_named_and_gets_no_curve():
     found, shown = run_cells(LESSON, players=2, chips=1, faces="C", games=100)
     assert any("outside the argument" in text for text in shown)
     assert found["shares"].limit.isna().all()
+
+
+def test_the_ranges_hold_at_every_size(tmp_path):
+    rules = {"chips": 1, "faces": "LCCRHH", "modified_start": True}
+    found, _ = run_cells(EVERY_TABLE, max_players=70, **rules, output_dir=str(tmp_path))
+    assert found["W"].reshape(3, 3).sum(axis=1) == approx(found["three"].win_probability.tolist())
+    for kind, pick in ("best", pd.Series.idxmax), ("worst", pd.Series.idxmin):
+        ranges = pd.read_csv(tmp_path / f"{kind}_seat_ranges.csv")
+        sizes = []
+        for row in ranges.itertuples():
+            for n in range(row.first_players, row.last_players + 1):
+                solve = lcr.solve if n <= 8 else lcr.solve_large
+                seat = pick(solve(lcr.Game(n, **rules)).win_probability)
+                assert seat % n in np.arange(row.lowest_place, row.highest_place + 1) % n
+                assert not row.tie
+                sizes.append(n)
+        assert sizes == list(range(2, 71))
