@@ -134,6 +134,21 @@ def report(name: str, rows: pd.DataFrame) -> None:
     )
 
 
+def standard_game() -> None:
+    print("| Players | Compared with | Largest error, in fair shares | Estimate |")
+    stored = json.loads((ROOT / "tests/data/large_table_values.json").read_text("utf-8"))
+    truths = {lcr.Game(n): exact(lcr.Game(n)) for n in (6, 7, 8)}
+    truths |= {lcr.Game(**row["game"]): row["win_probability"] for row in stored["exact"]}
+    for game in [*truths, *map(lcr.Game, (11, 20, 100, 10_000))]:
+        result, n = lcr.solve_large(game), game.players
+        error = (result.win_probability - (truths[game] if game in truths else refined(game))).abs()
+        name = f"{n:,}, modified start" if game.modified_start else f"{n:,}"
+        against = "`solve`" if game in truths else "a finer run"
+        print(
+            f"| {name} | {against} | {n * error.max():.0e} | {n * result.error:.0e} |", flush=True
+        )
+
+
 def calibration() -> None:
     print(
         "| Games | Answered | Refused | Error passed the estimate | Median error over estimate "
@@ -179,6 +194,7 @@ def every_size(sizes: Iterable[int] = range(8, 10_001)) -> None:
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "large": speed,
+    "large_standard": standard_game,
     "large_error": calibration,
     "large_ranges": every_size,
 }

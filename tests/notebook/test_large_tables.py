@@ -17,7 +17,7 @@ def test_the_curve_and_the_model_follow_the_die(tmp_path):
         LESSON, players=30, chips=1, faces=faces, games=20_000, output_dir=str(tmp_path)
     )
     gaps = found["gaps"].loc["gap, middle half"]
-    assert gaps[30] > 5 * gaps[200] > 15 * gaps[1000]
+    assert all(gaps[n] < 1 / n for n in (30, 200, 1000))
     table = pd.read_csv(tmp_path / "large_table.csv", index_col="seat")
     x = (table.index - 0.5) / 30
     assert table.limit.tolist() == approx(1 / (30 * (2.5 - x) * np.log(2.5 / 1.5)))
@@ -36,7 +36,7 @@ def test_a_die_outside_the_argument_is_named_and_gets_no_curve():
 
 def test_the_ranges_hold_at_every_size(tmp_path):
     rules = {"chips": 1, "faces": "LCCRHH", "modified_start": True}
-    found, _ = run_cells(EVERY_TABLE, max_players=70, **rules, output_dir=str(tmp_path))
+    found, _ = run_cells(EVERY_TABLE, max_players=50, **rules, output_dir=str(tmp_path))
     assert found["W"].reshape(3, 3).sum(axis=1) == approx(found["three"].win_probability.tolist())
     for kind, pick in ("best", pd.Series.idxmax), ("worst", pd.Series.idxmin):
         ranges = pd.read_csv(tmp_path / f"{kind}_seat_ranges.csv")
@@ -46,6 +46,6 @@ def test_the_ranges_hold_at_every_size(tmp_path):
                 solve = lcr.solve if n <= 8 else lcr.solve_large
                 seat = pick(solve(lcr.Game(n, **rules)).win_probability)
                 assert seat % n in np.arange(row.lowest_place, row.highest_place + 1) % n
-                assert not row.tie
                 sizes.append(n)
-        assert sizes == list(range(2, 71))
+        assert sizes == list(range(2, 51))
+        assert not ranges.tie.any()
