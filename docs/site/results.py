@@ -17,6 +17,20 @@ def markdown(table: pd.DataFrame) -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
 
 
+def ranges(figures: Path, which: str) -> pd.DataFrame:
+    """The best or the worst seat, for each range of table sizes."""
+    stored = read_stored(figures, f"{which}_seat_ranges.csv", "make paper")
+    first, last = (stored[end].map("{:,}".format) for end in ("first_players", "last_players"))
+    seat = stored.seat.astype(str)
+    seat = seat.mask(stored.highest_place - stored.lowest_place == 1, seat.str.replace("to", "or"))
+    return pd.DataFrame(
+        {
+            "Players (n)": first.where(first == last, first + " to " + last),
+            f"{which.capitalize()} seat": seat.mask(stored.tie, seat + " (a tie)"),
+        }
+    )
+
+
 def exact_odds(box: pd.DataFrame) -> pd.DataFrame:
     """A row for each seat, and a column for each size of table."""
     cells = box.win_probability.map("{:.9f}".format)
@@ -47,6 +61,8 @@ def page(figures: Path) -> str:
     )
     tables = atlas[atlas.best]
     return template.render(
+        best=markdown(ranges(figures, "best")),
+        worst=markdown(ranges(figures, "worst")),
         exact=[markdown(exact_odds(part)) for part in in_threes],
         most_exact=sizes.max(),
         house_rules=markdown(house_rule_seats(atlas)),

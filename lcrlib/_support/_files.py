@@ -20,16 +20,6 @@ def notebook_folder() -> Path:
     return installed if installed.is_dir() else package.parent / "notebooks"
 
 
-def check_folder(name: str, folder: Path) -> None:
-    """Make sure, before any long work, that `folder` could be created and written to."""
-    folder = folder.absolute()
-    nearest = next((path for path in (folder, *folder.parents) if path.exists()), folder)
-    if not nearest.is_dir():
-        raise ValueError(f"{name} must be a folder, but {nearest} is not one")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise ValueError(f"{name} must be a folder that you can write to, and {nearest} is not")
-
-
 @contextmanager
 def leaving_no_empty_folder(paths: Iterable[Path]) -> Iterator[None]:
     """Afterwards, remove each folder that was made for these files, unless it holds something."""

@@ -4,6 +4,7 @@ Whatever writes into a folder leaves a record there: a JSON file with the digest
 """
 
 import json
+import os
 import sys
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -57,7 +58,7 @@ class OutputFolder:
     @contextmanager
     def locked(self) -> Iterator[Self]:
         """Keep other runs waiting. Enter this before reading the folder, and write inside it."""
-        _files.check_folder(self.option, self.path)
+        self.check([])
         file = self.path.resolve() / ".lcrlib.lock"
         with _files.leaving_no_empty_folder([file]):
             try:
@@ -87,8 +88,11 @@ class OutputFolder:
         ]
 
     def check(self, names: Collection[str]) -> None:
-        """Refuse to go on if the record or one of these files could not be replaced."""
-        _files.check_folder(self.option, self.path)
+        """Refuse to go on if the folder, its record or one of these files may not be written."""
+        folder = self.path.absolute()
+        nearest = next((path for path in (folder, *folder.parents) if path.exists()), folder)
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+            raise ValueError(f"{self.option} must be a folder you can write to; {nearest} is not")
         in_the_way = [] if self.force else self._not_ours([*names, self.record])
         if in_the_way:
             raise FileExistsError(

@@ -58,6 +58,6 @@ class ResultFolder:
             raise ParameterError(str(error)) from None
 
     def write(self, files: Mapping[str, bytes], checks: list[dict]) -> None:
+        self.claim(files)
         with self.output.locked():
-            self.claim(files)
             self.output.write(files, {"parameters": self.parameters, "paper_check": checks})

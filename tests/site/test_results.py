@@ -2,6 +2,7 @@
 
 import re
 
+import pandas as pd
 import pytest
 import results
 from helpers import ROOT
@@ -13,6 +14,17 @@ PAGE = (ROOT / "docs/results.md").read_text("utf-8")
 
 def test_the_page_is_up_to_date():
     assert results.page(ROOT / "figures") == PAGE, "run make results"
+
+
+@pytest.mark.parametrize(("which", "flag"), [("best", "may_be_best"), ("worst", "may_be_worst")])
+def test_the_ranges_agree_with_the_atlas(which, flag):
+    section = PAGE.split(f"## The {which} seat at every table")[1].split("##")[0]
+    seats = {}
+    for first, last, seat in re.findall(r"^\| (\d+) to (\d+) \| ([^|t]+) \|$", section, re.M):
+        for n in range(int(first), int(last) + 1):
+            seats[n] = sum(map(int, seat.replace("n", str(n)).replace("− ", "-").split()))
+    box = pd.read_csv(ROOT / "figures/atlas/atlas.csv").query(f"rule == 'box rules' and {flag}")
+    assert [seats[n] for n in box.players] == box.seat.tolist()
 
 
 def test_the_odds_for_four_players_are_those_of_solve():
