@@ -399,5 +399,5 @@ def test_the_seat_finder_explains_bad_input(page):
     assert odds_shown(page) == usual
     visit(page, "seats.html?players=100&rules=out-on-last-chip")
     most = pd.read_csv(ATLAS).query("out_after == 0 and not dot_to_win").players.max()
-    expect(page.get_by_role("alert")).to_contain_text(f"up to {most} players")
+    expect(page.get_by_role("alert")).to_contain_text(f"100 players. The nearest has {most}.")
     assert len(odds_shown(page)) == most

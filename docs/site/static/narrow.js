@@ -12,7 +12,9 @@ function columnsOfParts(table, room) {
   const named = Math.max(1, cells.findIndex((cell) => cell.tagName === "TD"));
   const columns = [...cells.keys()];
   const names = columns.slice(0, named);
-  const width = (part) => part.reduce((sum, i) => sum + cells[i].offsetWidth + 1, 0);
+  // The whole table, less the columns that are left out, so that borders and gaps are counted.
+  const width = (part) =>
+    columns.reduce((sum, i) => sum - (part.includes(i) ? 0 : cells[i].offsetWidth), table.offsetWidth);
   const parts = [[...names, named]];
   for (const column of columns.slice(named + 1)) {
     if (width([...parts.at(-1), column]) <= room) parts.at(-1).push(column);

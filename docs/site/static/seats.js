@@ -185,11 +185,10 @@ function compareStarts(table) {
 // The choice, and the address that holds it
 
 function show() {
-  const underRule = TABLES.filter((table) => table.key === rules.value);
-  let table = underRule.find((each) => each.players === Number(players.value));
-  if (!table) {
-    table = underRule.at(-1);
-    say("notice", `This rule's tables go up to ${table.players} players, so that is the size shown.`);
+  const distance = (table) => Math.abs(table.players - Number(players.value));
+  const [table] = TABLES.filter((t) => t.key === rules.value).sort((a, b) => distance(a) - distance(b));
+  if (distance(table) > 0) {
+    say("notice", `This rule has no table for ${players.value} players. The nearest has ${table.players}.`);
     players.value = table.players;
   }
   for (const part of [sayAnswer, listOdds, sayMethod, sayLength, compareStarts]) part(table);
