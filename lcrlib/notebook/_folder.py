@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from lcrlib._support._files import notebook_folder
 from lcrlib._support._output import OutputFolder
 from lcrlib._typed import ParameterError
+from lcrlib.notebook._floats import DOCUMENT, DOCUMENT_NAME
 from lcrlib.notebook._parameters import BOX_RULES
 from lcrlib.paper._manifest import as_published, paper_run
 
@@ -52,6 +53,9 @@ class ResultFolder:
         self.claim(published.get("files", []))
 
     def claim(self, names: Collection[str]) -> None:
+        # Lessons share the document, and one that runs beside this may not have recorded it yet.
+        if not self.output.changed({DOCUMENT_NAME: DOCUMENT}):
+            names = [name for name in names if name != DOCUMENT_NAME]
         try:
             self.output.check(names)
         except (OSError, ValueError) as error:

@@ -8,6 +8,7 @@ import pytest
 from helpers import NOTEBOOKS, ROOT, contents, run_cells
 
 from lcrlib import notebook as nb
+from lcrlib.notebook._floats import DOCUMENT, DOCUMENT_NAME
 
 TABLE = pd.DataFrame({"a": [1]})
 
@@ -68,3 +69,11 @@ def test_the_papers_results_from_before_a_parameter_was_added_are_still_the_pape
     nb.start("04_best_seat", given | {"simulate_solved": True})
     with pytest.raises(nb.ParameterError, match="the paper's own results"):
         nb.start("04_best_seat", given | {"simulate_solved": False})
+
+
+def test_the_shared_document_is_in_the_way_only_once_it_is_edited(tmp_path):
+    (tmp_path / DOCUMENT_NAME).write_bytes(DOCUMENT)
+    nb.start("05_fifty_players", {"output_dir": tmp_path})
+    (tmp_path / DOCUMENT_NAME).write_bytes(DOCUMENT + b"% mine")
+    with pytest.raises(nb.ParameterError, match=DOCUMENT_NAME):
+        nb.start("05_fifty_players", {"output_dir": tmp_path})
