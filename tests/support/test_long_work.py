@@ -99,7 +99,7 @@ FORKED = """
 import multiprocessing, os, signal
 import tqdm
 import lcrlib as lcr
-from lcrlib._engines.exact import _table
+from lcrlib._engines.exact import _stepper
 from lcrlib._support._progress import progress
 
 def solve():
@@ -110,7 +110,7 @@ def die_holding_the_locks():
     with progress("", 1) as advance, advance.__self__.get_lock(), tqdm.tqdm.get_lock():
         os.kill(os.getpid(), signal.SIGKILL)
 
-_table._PART = 1000  # so that there are threads
+_stepper._PART = 1000  # so that there are threads
 tqdm.tqdm.get_lock()
 before = solve()
 worker = multiprocessing.get_context("fork").Process(target=die_holding_the_locks)
