@@ -100,14 +100,14 @@ import multiprocessing, os, signal
 import tqdm
 import lcrlib as lcr
 from lcrlib._engines.exact import _stepper
-from lcrlib._support._progress import progress
+from lcrlib._support._progress import _TerminalBar, progress
 
 def solve():
     return lcr.solve(lcr.Game(4, chips=2, faces="LCCR")).mean_turns
 
 def die_holding_the_locks():
     assert solve() == before
-    with progress("", 1) as advance, advance.__self__.get_lock(), tqdm.tqdm.get_lock():
+    with progress("", 1), _TerminalBar.get_lock(), tqdm.tqdm.get_lock():
         os.kill(os.getpid(), signal.SIGKILL)
 
 _stepper._PART = 1000  # so that there are threads
