@@ -60,9 +60,12 @@ def _problem_of_each(cells: list[Cell], key: ProblemSet) -> list[str]:
 
 
 def _snippets(cells: list[Cell], problem_of: list[str], key: ProblemSet) -> list[Snippet]:
-    """The key's set-up, and then the student's code, with each answer taken as its problem ends."""
+    """The student's code, with each answer taken as its problem ends."""
     collect = {n: collecting(n, each.variable) for n, each in key.problems.items() if each.variable}
-    snippets = [Snippet("", cell.source) for cell in key.set_up if cell.is_code]
+    set_up = [cell.source for cell in key.set_up if cell.is_code]
+    is_intact = [cell.source for cell in cells if cell.is_code][: len(set_up)] == set_up
+    # A changed set-up may be broken, so the key's runs before it.
+    snippets = [] if is_intact else [Snippet("", source) for source in set_up]
     dealt = {cell.id: cell.source for cell in key.set_up if cell.id == "injected"}
     for position, (cell, number) in enumerate(zip(cells, problem_of, strict=True)):
         if cell.is_code:
