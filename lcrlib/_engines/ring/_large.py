@@ -46,8 +46,8 @@ def solve_large(game: Game) -> LargeSolution:
     """Compute each seat's chance of winning at a large table, without sampling.
 
     The result is an approximation with an estimate of its error, which for the standard game is
-    about a millionth of a fair share. Calls that differ only in `players` or `dot_to_win` share
-    most of their work, so a loop over table sizes is quick.
+    about a millionth of a fair share. Tables of more than a few dozen players share most of their
+    work, so a loop over their sizes is quick.
 
     Parameters
     ----------
@@ -100,7 +100,7 @@ def objection(game: Game) -> ValueError | None:
             f"solve_large takes up to {_MOST_UNEVEN} players when their stacks differ; "
             f"got {game.players:,}. Use lcrlib.simulate."
         )
-    if chance["C"] < _RAREST_CENTER or mean_passes(game) > _MOST_PASSES:
+    if float(chance["C"]) < _RAREST_CENTER or mean_passes(game) > _MOST_PASSES:
         return ValueError(
             f"solve_large needs more C's: a chance of at least {_RAREST_CENTER}, and at least "
             f"1/{_MOST_PASSES} of the chance of L or R; got {float(chance['C']):.3g}. {_INSTEAD}"

@@ -126,6 +126,15 @@ def test_a_game_past_the_limits_is_refused_before_any_work(game, error, cause, m
     assert _large.large_seconds(game) == inf
 
 
+def test_a_game_at_the_limits_is_taken():
+    for game in (
+        Game(30, faces="C" + "H" * 49),
+        Game(30, faces={"L": 0.3, "C": 0.1, "R": 0.3, "H": 0.3}),
+        Game(500, chips=[11] + [12] * 499),
+    ):
+        assert _large.objection(game) is None
+
+
 def test_a_large_error_is_refused_with_its_cause():
     with pytest.raises(ValueError, match=r"last holder with many chips.*lcrlib.simulate"):
         lcr.solve_large(Game(14, chips=[12, 1] + [0] * 12, faces="LLLCH"))
