@@ -31,7 +31,7 @@ from lcrlib._variants._reachable import MAX_STATES, explore
 from lcrlib._variants._variant import Variant
 
 MAX_DENSE = 10_000  # transient states, for N and B
-_MAX_PLAIN = 2_000  # states; for a larger chain, an engine gives the same answers sooner
+_MAX_PLAIN = 700  # states; for a larger chain, an engine gives the same answers sooner
 _COLUMNS = 512  # solved at a time, so that Ctrl-C gets through
 
 
@@ -71,11 +71,11 @@ def build_chain(game: Game | Variant | Rules) -> "Chain":
     absorbing = [state for state in enumerate_states(game) if state.winner]
     states = [start, *transient, *absorbing]
     index = {state: i for i, state in enumerate(states)}
-    P = sparse.lil_array((len(states), len(states)))
-    for state in states:
+    P = np.zeros((len(states), len(states)))
+    for i, state in enumerate(states):
         for following, probability in transitions(game, state).items():
-            P[index[state], index[following]] = float(probability)
-    return Chain(game, states, P.tocsr())
+            P[i, index[following]] = probability
+    return Chain(game, states, sparse.csr_array(P))
 
 
 class _AsRules:

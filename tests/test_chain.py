@@ -18,7 +18,7 @@ from lcrlib._engines.exact._large_chain import large_chain
 @given(small_games())
 def test_the_engine_builds_the_plain_chain(case):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(_chain, "_MAX_PLAIN", 10**6)
+        patch.setattr(_chain, "_MAX_PLAIN", 3_000)
         plain = lcr.build_chain(case[0])
     states, P = large_chain(case[0])
     assert states == plain.states

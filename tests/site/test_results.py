@@ -43,3 +43,10 @@ def test_the_lengths_at_large_tables_agree_with_a_simulation(players, column):
     for name, simulated in lengths.items():
         shown = re.search(rf"\| {name} \| (\S+) \| (\S+) \|", PAGE).groups()[column]
         assert float(shown) == pytest.approx(simulated, abs=4 * games.turns.sem())
+
+
+def test_the_readme_gives_the_computed_ranges():
+    ranges = pd.read_csv(ROOT / "figures/best_seat_ranges.csv").query("not tie")
+    computed = {(f"{r.first_players:,}–{r.last_players:,}", r.seat) for r in ranges.itertuples()}
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert set(re.findall(r"\| ([\d,]+–[\d,]+) \| (n[^|]*) (?=\|)", readme)) == computed
