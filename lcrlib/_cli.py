@@ -22,7 +22,9 @@ def _path(text: str) -> Path:
 def _reproduce(options: argparse.Namespace) -> None:
     from lcrlib._limits import MAX_GAMES
 
-    games = None if options.games is None else _typed.whole("--games", options.games, 1, MAX_GAMES)
+    games = (
+        None if options.games is None else _typed.integer("--games", options.games, 1, MAX_GAMES)
+    )
     if games is not None and options.output is None:
         raise ValueError("--games needs --output DIR, so that figures/ keeps the paper's own scale")
     from lcrlib.paper._reproduce import reproduce
@@ -41,12 +43,12 @@ def _notebooks(options: argparse.Namespace) -> None:
 
 
 def _set_number(text: str | None) -> str | None:
-    return None if text is None else str(_typed.whole("--set", text, 0, 999))
+    return None if text is None else str(_typed.integer("--set", text, 0, 999))
 
 
 def _assign(options: argparse.Namespace) -> None:
-    seed = _typed.whole("--seed", options.seed, 0, 10**39)
-    timeout = _typed.whole("--timeout", options.timeout, 1, 86_400)
+    seed = _typed.integer("--seed", options.seed, 0, 10**39)
+    timeout = _typed.integer("--timeout", options.timeout, 1, 86_400)
     only = _set_number(options.set)
     from lcrlib._support._files import notebook_folder
     from lcrlib._support._output import OutputFolder
@@ -67,7 +69,7 @@ def _assign(options: argparse.Namespace) -> None:
 
 
 def _grade(options: argparse.Namespace) -> None:
-    timeout = _typed.whole("--timeout", options.timeout, 1, 86_400)
+    timeout = _typed.integer("--timeout", options.timeout, 1, 86_400)
     only = _set_number(options.set)
     from lcrlib._support._output import OutputFolder
     from lcrlib.course._grading._grade import grade

@@ -39,7 +39,7 @@ def is_blank(value: Any) -> bool:
     return str(value).strip().lower() in ("", "none", "null", "[]", "()")
 
 
-def whole(name: str, value: Any, low: int, high: int) -> int:
+def integer(name: str, value: Any, low: int, high: int) -> int:
     """Read 4, 4.0, 1e6, 1,000,000 or 1_000_000."""
     read = number(value)
     if read is None or not low <= read <= high or read != int(read):
@@ -107,9 +107,9 @@ def stacks(name: str, value: Any, most: int) -> int | tuple[int, ...]:
     if any(re.fullmatch(r"0\d\d", str(part)) for part in parts[1:]):
         raise refuse(name, "written without thousands separators, as commas part seats", value)
     if len(parts) == 1 and not listed:
-        return whole(name, value, 1, most)
+        return integer(name, value, 1, most)
     try:
-        return tuple(whole(name, part, 0, most) for part in parts)
+        return tuple(integer(name, part, 0, most) for part in parts)
     except ParameterError:
         allowed = f"whole numbers from 0 to {most:,}, one for each seat, such as 4,1,2"
         raise refuse(name, allowed, value) from None

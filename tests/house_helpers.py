@@ -72,6 +72,19 @@ class ByHand:
         return {after: Fraction(n, len(self.game.faces) ** dice) for after, n in counts.items()}
 
 
+class FirstSix:
+    players = 2
+
+    def start(self):
+        return 1, False
+
+    def step(self, state):
+        return {(state[0], True): 1 / 6, (3 - state[0], False): 5 / 6}
+
+    def winner(self, state):
+        return state[0] if state[1] else None
+
+
 def follow(rules):
     """Every state, and the chance of being in each after 0, 1, ... turns until the games end."""
     states, moves = [rules.start()], []

@@ -11,6 +11,7 @@ import pandas as pd
 import papermill
 import pytest
 from helpers import NOTEBOOKS, ROOT, run_cells
+from house_helpers import FirstSix
 from pytest import approx
 
 import lcrlib as lcr
@@ -81,18 +82,6 @@ def test_a_seed_keeps_its_result_under_house_rules(name):
 
 
 def test_a_seed_keeps_its_result_under_a_rule_of_ones_own():
-    class FirstSix:
-        players = 2
-
-        def start(self):
-            return 1, False
-
-        def step(self, state):
-            return {(state[0], True): 1 / 6, (3 - state[0], False): 5 / 6}
-
-        def winner(self, state):
-            return state[0] if state[1] else None
-
     known = released("first_six_seed_7", SECOND)
     result = lcr.simulate(FirstSix(), games=known["games"], rng=7)
     assert (result.wins.tolist(), result.mean_turns) == (known["wins"], known["mean_turns"])

@@ -24,7 +24,7 @@ BOX_RULES = {field.name: field.default for field in fields(Game) if field.defaul
 
 
 def _whole(low: int, high: int) -> _Reader:
-    return partial(_typed.whole, low=low, high=high)
+    return partial(_typed.integer, low=low, high=high)
 
 
 def _or_none(read: _Reader) -> _Reader:
@@ -92,7 +92,7 @@ def _read(name: str, line: Line, value: Any, limits: Limits) -> Any:
         case (str(), *_) as words:
             return _typed.choice(name, value, [str(word) for word in words])
         case (low, high):
-            return _typed.whole(name, value, int(low), int(high))
+            return _typed.integer(name, value, int(low), int(high))
     if name in COMMON:
         return COMMON[name](name, value)
     read = _KINDS.get(re.split(r"\W", line.kind)[0])
@@ -128,7 +128,7 @@ def table_from(values: Mapping[str, Any]) -> tuple[dict[str, Any], Game | None, 
         held = _position("chips", rules.pop("chips"))
         each = max(BOX_RULES["chips"], ceil(sum(held) / len(held)))
         game = game_from(rules | {"players": len(held), "chips": each})
-        return rules, game, State(held, _typed.whole("seat", values["seat"], 1, len(held)))
+        return rules, game, State(held, _typed.integer("seat", values["seat"], 1, len(held)))
     if "players" not in rules:
         return rules, None, None
     game, stacks, seat = game_from(rules), values.get("position"), values.get("seat", 1)
@@ -136,7 +136,7 @@ def table_from(values: Mapping[str, Any]) -> tuple[dict[str, Any], Game | None, 
         return rules, game, None
     if stacks is None and game.modified_start:
         raise refuse("seat", "1 for the modified start, unless a position is given", seat)
-    _typed.whole("seat", seat, 1, game.players)
+    _typed.integer("seat", seat, 1, game.players)
     position = State(stacks or game.stacks, min(seat, len(stacks or game.stacks)))
     try:
         check_state(game, position, "position")

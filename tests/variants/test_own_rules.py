@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from helpers import LOPSIDED
-from house_helpers import ByHand
+from house_helpers import ByHand, FirstSix
 from pytest import approx
 
 import lcrlib as lcr
@@ -118,19 +118,6 @@ def test_endless_states_meet_a_limit(monkeypatch):
         lcr.solve(counting)
     with pytest.raises(ValueError, match=r"may never end.*2,000 turns"):
         lcr.simulate(counting)
-
-
-class FirstSix:
-    players = 2
-
-    def start(self):
-        return 1, False
-
-    def step(self, state):
-        return {(state[0], True): 1 / 6, (3 - state[0], False): 5 / 6}
-
-    def winner(self, state):
-        return state[0] if state[1] else None
 
 
 class ThrowsItsOwnDie(FirstSix):
