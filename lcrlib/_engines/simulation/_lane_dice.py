@@ -18,6 +18,7 @@ from lcrlib._dice import Faces, face_chances
 from lcrlib._support._jit import kernel
 
 PER_WORD = 3  # the most dice taken from one 16-bit word
+_PLACES = np.arange(128, dtype=uint16)  # a loop's own index would be widened to 64 bits
 
 
 class Dice(NamedTuple):
@@ -101,16 +102,17 @@ def generate(streams: np.ndarray, raw: np.ndarray) -> None:
 def redraw_biased(supply: Supply, dice: Dice) -> None:
     """Replace the few words that would load the dice."""
     throws, biased, s = uint16(dice.throws), uint16(dice.biased), supply.streams[:, 0]
-    for first in range(0, len(supply.words), 64):
-        block = supply.words[first : first + 64]
-        lowest = biased
-        for i in range(len(block)):
-            lowest = min(lowest, uint16(block[i] * throws))
-        if lowest < biased:
+    for start in range(0, len(supply.words), 128):
+        block = supply.words[start : start + 128]
+        while True:
+            first = uint16(128)  # the place of the first biased word, if there is one
             for i in range(len(block)):
-                while uint16(block[i] * throws) < biased:
-                    output, s[0], s[1], s[2], s[3] = _sfc64(s[0], s[1], s[2], s[3])
-                    block[i] = uint16(output)
+                is_fair = uint16(block[i] * throws) >= biased
+                first = min(first, uint16(_PLACES[i] | uint16(128 * is_fair)))
+            if first == 128:
+                break
+            output, s[0], s[1], s[2], s[3] = _sfc64(s[0], s[1], s[2], s[3])
+            block[first] = uint16(output)
 
 
 @kernel

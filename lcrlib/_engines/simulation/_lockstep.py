@@ -61,7 +61,7 @@ class Lanes(NamedTuple):
     to_roll: np.ndarray  # dice that the roller has still to throw
     last_roller: np.ndarray  # the last seat (from 1) that rolled in this round
     rolls: np.ndarray  # in this round
-    over: np.ndarray  # 1 where the game ended in this round
+    over: np.ndarray  # not 0 where the game ended in this round
     fresh: np.ndarray  # 1 where a game begins in this round
     began: np.ndarray  # the round in which the game began
     finished: np.ndarray  # scratch list of lanes
@@ -99,9 +99,12 @@ def _turn(lanes: Lanes, supply: Supply, dice: Dice, seat: int, left: int, right:
     total, to_roll, rolls, last_roller = lanes.total, lanes.to_roll, lanes.rolls, lanes.last_roller
     most, number = narrow(dice.most), narrow(seat + 1)
     for i in range(len(own)):
-        to_roll[i] = count = narrow(min(own[i], most) * (own[i] != total[i]))
-        rolls[i] += count > 0
-        last_roller[i] = max(last_roller[i], narrow(number * (count > 0)))
+        to_roll[i] = min(own[i], most) if own[i] != total[i] else narrow(0)
+    for i in range(len(own)):
+        rolled = min(to_roll[i], narrow(1))
+        rolls[i] += rolled
+        mask = narrow(0 - rolled)  # all ones or all zeros; a product would not stay in 8 bits
+        last_roller[i] = max(last_roller[i], narrow(number & mask))
     for _ in range(0, dice.most, dice.per_word):
         throw_dice(supply, dice)
         _move_chips(lanes, supply, dice, seat, left, right)
@@ -143,14 +146,15 @@ def _round(
 def _collect(lanes: Lanes, wins: np.ndarray) -> np.int64:
     """Credit and clear the finished games. List their lanes, and return how many there are."""
     total, over, finished = lanes.total, lanes.over, lanes.finished
+    narrow = over.dtype.type
     over[:] = 0
     for seat in range(len(wins)):
         row, count = lanes.chips[seat], uint16(0)
         for i in range(len(row)):
-            won = (row[i] == total[i]) & (total[i] > 0)
-            count = uint16(count + won)
-            over[i] |= won
-            row[i] *= not won
+            pot = row[i] if row[i] == total[i] else narrow(0)
+            count = uint16(count + min(pot, narrow(1)))
+            over[i] |= pot
+            row[i] -= pot
         wins[seat] += count
     for i in range(len(total)):
         total[i] *= over[i] == 0
@@ -158,7 +162,7 @@ def _collect(lanes: Lanes, wins: np.ndarray) -> np.int64:
     found = uint64(0)
     for i in range(len(over)):
         finished[found] = i
-        found += uint64(over[i])
+        found += uint64(over[i] != 0)
     return np.int64(found)
 
 
