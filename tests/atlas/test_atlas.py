@@ -23,6 +23,7 @@ BY_NAME = {rule.name: rule for rule in RULES}
     [
         ("modified start", 5, "exact"),
         ("dot to win, out after 2 passes", 4, "exact"),
+        ("dot to win", 12, "approximated"),
         ("out on last chip", 10, "simulated"),
     ],
 )
