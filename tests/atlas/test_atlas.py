@@ -108,3 +108,7 @@ def test_a_stopped_run_leaves_the_atlas_alone_and_goes_on_where_it_was(tmp_path,
     pd.testing.assert_frame_equal(
         made, ATLAS.head(2 + 3 + 4), check_dtype=False, atol=2e-12, rtol=0
     )
+
+
+def test_the_atlas_holds_every_table():
+    assert list(TABLES.size().items()) == [((rule.name, n), n) for rule, n in make_atlas.tables()]
