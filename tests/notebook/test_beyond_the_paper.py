@@ -69,6 +69,6 @@ def test_house_rules_take_odds_from_solve_large_and_lengths_from_play(tmp_path, 
     assert games.method["out on last chip"] == "simulated, 1,000 games"
     dot, game = games.loc["dot to win"], Game(4, dot_to_win=True)
     assert dot.method == "approximated without sampling"
-    assert dot.mean_rolls == approx(lcr.simulate(game, games=100, rng=int(dot.seed)).mean_rolls)
+    assert dot.mean_rolls == approx(lcr.simulate(game, games=1000, rng=int(dot.seed)).mean_rolls)
     seats = read("house_rule_seats").query("players == 4 and rule == 'dot to win'")
     assert seats.win_probability.tolist() == approx(chances(game))
