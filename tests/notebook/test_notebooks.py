@@ -232,10 +232,6 @@ def test_lessons_say_what_they_teach_and_end_with_questions(name):
     assert last.source.count("<details>") in (2, 3)
 
 
-def test_the_readme_example_runs():
-    namespace = {}
-    exec(
-        re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1],
-        namespace,
-    )
-    assert namespace["game"].players == 5
+def test_the_readme_example_runs(capsys):
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1], {})
+    assert capsys.readouterr().out.startswith("Take seat 10:")
