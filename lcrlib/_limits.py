@@ -38,6 +38,8 @@ class TooLargeError(ValueError, MemoryError):
 
 def whole(name: str, value: Any, low: int, high: int | None = None) -> int:
     """Return `value` as an int, or raise an error that names it and its range."""
+    if type(value) is int and low <= value and (high is None or value <= high):
+        return value  # at once, since a large table checks thousands of stacks
     allowed = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a whole number {allowed}; got {value!r}")

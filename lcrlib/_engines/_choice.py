@@ -1,6 +1,7 @@
 """Which engine does each task for each kind of game. This is the one place that decides."""
 
 from collections.abc import Callable
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any, TypeGuard
 
@@ -55,6 +56,11 @@ _ENGINES: dict[str, dict[tuple[str, ...], str]] = {
 }
 
 
+@cache
+def _load(engine: str) -> Any:
+    return resolve_name(f"lcrlib._engines.{engine}")
+
+
 def kind_of(game: Any) -> str:
     if isinstance(game, Game):
         return HOUSE if house_rules(game) else BOX
@@ -69,7 +75,7 @@ def engine_for(task: str, game: Any) -> Callable[..., Any]:
     """The function or class that does `task` for `game`, or an error that says what it takes."""
     for kinds, engine in _ENGINES[task].items():
         if kind_of(game) in kinds:
-            return resolve_name(f"lcrlib._engines.{engine}")
+            return _load(engine)
     taken = [kind for kinds in _ENGINES[task] for kind in kinds if kind != HOUSE]
     raise TypeError(f"for {task}, game must be {' or '.join(taken)}; got {game!r}")
 
@@ -82,7 +88,7 @@ def simulator_for(task: str, game: Any, start: Any) -> Any:
     """The `Simulator` that plays the games of "simulate" or "record_games"."""
     simulator = engine_for(task, game)
     if _is_over(game, start):
-        simulator = resolve_name("lcrlib._engines.simulation._one_by_one:Finished")
+        simulator = _load("simulation._one_by_one:Finished")
     return simulator(game, start)
 
 
