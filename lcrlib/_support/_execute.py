@@ -63,8 +63,7 @@ def execute_all(jobs: dict[Path, dict[str, Any]]) -> dict[Path, NotebookNode]:
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     kernels: list[OwnKernel] = []
     with ThreadPoolExecutor(2 if cores() > 1 and free_memory() > _MEMORY_FOR_TWO else 1) as pool:
-        # The first lessons are the shortest, so they go last, and both cores finish together.
-        runs = {pool.submit(_execute, path, jobs[path], kernels): path for path in reversed(jobs)}
+        runs = {pool.submit(_execute, *job, kernels): job[0] for job in jobs.items()}
         try:
             for number, run in enumerate(as_completed(runs), 1):
                 seconds = run.result().metadata.papermill.duration

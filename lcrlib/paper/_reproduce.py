@@ -62,7 +62,9 @@ def summary(checks: pd.DataFrame) -> str:
 def _run(jobs: dict[Path, dict]) -> tuple[dict[str, bytes], dict[str, dict], dict[str, bytes]]:
     """The executed notebooks, the record of each by name, and all the files that they made."""
     with tempfile.TemporaryDirectory() as temporary:
-        done = execute_all({path: {**jobs[path], "output_dir": temporary} for path in jobs})
+        # The first lessons are the shortest, so they go last, and both cores finish together.
+        order = reversed(jobs)
+        done = execute_all({path: {**jobs[path], "output_dir": temporary} for path in order})
         records = {path.stem: read_record(Path(temporary, f"{path.stem}.json")) for path in jobs}
         if silent := [name for name, record in records.items() if not record]:
             raise RuntimeError(

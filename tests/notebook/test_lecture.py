@@ -65,7 +65,7 @@ def test_the_controls_as_a_lecturer_uses_them(lab):
         page = browser.new_page(viewport={"width": 1024, "height": 6000})
         page.set_default_timeout(120_000)
         open_notebook(page, lab)
-        expect(page.locator(".jp-RenderedImage img")).to_have_count(2)  # before any cell has run
+        expect(page.locator(".jp-RenderedImage img")).to_have_count(3)  # before any cell has run
         command(page, "notebook:run-all-cells")
         summary, pictures = page.locator(".widget-html-content"), page.locator("img.widget-image")
         expect(summary).to_contain_text(re.compile(r"4 players.*best seat is 4 \(26.22%\)"))

@@ -99,7 +99,7 @@ def test_figures_is_not_stale(name):
 
     defaults = {}
     exec(next(c.source for c in cells if "parameters" in c.metadata.get("tags", [])), defaults)
-    Run(name, defaults)
+    Run(name, defaults, limits={"max_players": (2, 10_000)} if "max_players" in defaults else {})
     values = {key: defaults[key] for key in defaults if not key.startswith(("__", "output_dir"))}
     assert json.loads(json.dumps(values)) == MANIFEST["notebooks"][name]
     assert as_published(NOTEBOOKS / f"{name}.ipynb")["parameters"] == MANIFEST["notebooks"][name]

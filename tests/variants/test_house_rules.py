@@ -206,6 +206,7 @@ def test_too_many_passes_leave_the_plain_positions(monkeypatch):
         assert len(lcr.position_odds(Game(3, out_after=2))) == 657
 
 
+@pytest.mark.filterwarnings("ignore:winner returns 0")  # in some, the last seat cannot win
 @settings(max_examples=15)
 @given(house_games(3))
 @example((LOPSIDED, None))
