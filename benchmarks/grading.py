@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-STUDENTS = 60
+STUDENTS = 10
 
 
 def _lcrlib(*words: str, folder: str) -> float:

@@ -15,7 +15,7 @@ from baselines import plain_loop
 
 import lcrlib as lcr
 
-REPEATS = 7
+REPEATS = 5
 RULES: dict[str, dict[str, Any]] = {
     "dot_to_win": {"dot_to_win": True},
     "out_after=0": {"out_after": 0},

@@ -24,7 +24,7 @@ from baselines import plain_loop, storm
 
 import lcrlib as lcr
 
-REPEATS = 11
+REPEATS = 5
 ROOT = Path(__file__).resolve().parents[1]
 # Run in a process that does nothing else.
 PROBE = """
@@ -92,7 +92,7 @@ def simulator() -> None:
     tables["lopsided"] = lcr.Game(6, chips=(5, 1, 4, 2, 6, 3), max_dice=4, faces="LLLCRHHH")
     for name, game in tables.items():
         plain_loop(game, 1)
-        games = int(4e9 / lcr.simulate(game, games=10_000, rng=1).mean_turns)
+        games = int(2e9 / lcr.simulate(game, games=10_000, rng=1).mean_turns)
         rounds = []
         for _ in range(REPEATS):  # interleaved, so that a slow moment hits all three alike
             seconds, turns = timed(partial(plain_loop, game, games // 100))
@@ -173,7 +173,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "small": small,
     "eight": eight,
     "nine": nine,
-    "ten": partial(against_simulation, 10, 10**9),
+    "ten": partial(against_simulation, 10, 10**8),
     **house_rules.SECTIONS,
     **large_tables.SECTIONS,
     **grading.SECTIONS,

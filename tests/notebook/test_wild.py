@@ -37,6 +37,9 @@ def test_notebook_11_finds_the_reference_values(lesson):
     assert as_variant.tolist() == approx(known["win_probability"], abs=1e-8)
 
 
+THROWS = [Counter(tuple(sorted(t)) for t in product("LCRWHH", repeat=dice)) for dice in range(4)]
+
+
 class Mixed:
     """Three players with a strategy each, one die and one chip at a time, seen from above."""
 
@@ -67,9 +70,7 @@ class Mixed:
     def step(self, state):
         (chips, seat), following = state, Counter()
         dice = min(chips[seat], 3)
-        for throw, ways in Counter(
-            tuple(sorted(t)) for t in product("LCRWHH", repeat=dice)
-        ).items():
+        for throw, ways in THROWS[dice].items():
             after, wilds = list(chips), throw.count("W")
             after[seat] -= sum(face in "LCR" for face in throw)
             after[seat - 1] += throw.count("L")

@@ -108,8 +108,9 @@ def objection(game: Game) -> ValueError | None:
     if chance["L"] + chance["H"] == 0:
         return ValueError(f"solve_large needs a die with an L or an H. {_INSTEAD}")
     if game.players < _FEWEST_PLAYERS or _wrapping(game) > _WORST_ERROR:
+        more_than = max(game.players, _FEWEST_PLAYERS - 1)
         return ValueError(
-            f"solve_large needs more than {game.players} players for this game, since chips would "
+            f"solve_large needs more than {more_than} players for this game, since chips would "
             f"carry influence all the way round the table. {_INSTEAD}"
         )
     return None
