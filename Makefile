@@ -9,11 +9,11 @@ paper: $(READY)  ## regenerate figures/ and the lessons, and check the paper; AR
 	$(BIN)/lcrlib reproduce $(ARGS)
 
 atlas: $(READY)  ## remake figures/atlas/atlas.csv; needs 10 GB, and goes on from where it was stopped
-	$(BIN)/python figures/atlas/make_atlas.py
-	$(BIN)/python docs/site/results.py
+	$(BIN)/python tools/atlas/make_atlas.py
+	$(BIN)/python tools/site/results.py
 
 results: $(READY)  ## write docs/results.md again, from the atlas and from figures/
-	$(BIN)/python docs/site/results.py
+	$(BIN)/python tools/site/results.py
 
 test: $(READY)  ## lint, types, tests, and every notebook against its stored outputs
 	$(BIN)/ruff check .
@@ -30,11 +30,11 @@ lab: $(READY)  ## open JupyterLab on the notebooks; ARGS="--port 9000" passes it
 		--ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks $(ARGS)
 
 site: $(READY)  ## build the site and the slides into _site/; docs/site.md lists the ARGS
-	$(BIN)/python docs/site/build_site.py $(ARGS)
+	$(BIN)/python tools/site/build_site.py $(ARGS)
 
 bench: $(READY)  ## the measurements of docs/performance.md; ONLY="six eight" picks some
 	-$(BIN)/pip install --quiet stormpy==2.0.0
-	$(BIN)/python benchmarks/run.py $(ONLY)
+	$(BIN)/python tools/benchmarks/run.py $(ONLY)
 
 course: $(READY)  ## refresh the stored outputs of the lecture and the problem sets
 	$(BIN)/python -m lcrlib._support._execute notebooks/09_lecture.ipynb notebooks/exercises/*.ipynb

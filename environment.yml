@@ -19,7 +19,7 @@ dependencies:
   - markdown-it-py>=3.0
   - matplotlib-base>=3.10
   - mdit-py-plugins>=0.4.2
-  - nbclient>=0.10
+  - nbconvert-core>=7.16
   - nbformat>=5.10
   - nh3>=0.2.17
   - numba>=0.61
@@ -28,6 +28,7 @@ dependencies:
   - pandas>=2.2.2
   - papermill>=2.6
   - psutil>=5.9
+  - pylatexenc>=2.10
   - python-flint>=0.7
   - pyyaml>=6.0.1
   - scipy>=1.15
@@ -37,6 +38,7 @@ dependencies:
   - distributed>=2024.8
   - hatchling>=1.27
   - hypothesis
+  - import-linter
   - mypy
   - nbval>=0.11
   - pytest>=8

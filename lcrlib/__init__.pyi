@@ -17,7 +17,6 @@ from ._engines.simulation._simulate import simulate as simulate
 from ._limits import TooLargeError as TooLargeError
 from ._moves import roll_outcomes as roll_outcomes
 from ._moves import transitions as transitions
-from ._play import play as play
 from ._protocol import Rules as Rules
 from ._results import LargeSolution as LargeSolution
 from ._results import RationalSolution as RationalSolution
@@ -27,6 +26,7 @@ from ._rules import Game as Game
 from ._rules import State as State
 from ._states import count_states as count_states
 from ._states import enumerate_states as enumerate_states
+from ._variants._play import play as play
 from ._variants._variant import Variant as Variant
 from ._variants._variant import pay as pay
 

@@ -20,11 +20,11 @@ from lcrlib._engines._choice import engine_for, has_box_rules
 from lcrlib._engines.exact._sizes import refuse_large_chain
 from lcrlib._limits import refusal, require_memory
 from lcrlib._moves import next_states, transitions
+from lcrlib._progress import progress
 from lcrlib._protocol import Rules
 from lcrlib._results import by_seat
 from lcrlib._rules import Game, State, first_state
 from lcrlib._states import count_states, enumerate_states
-from lcrlib._support._progress import progress
 from lcrlib._variants._checked import brief
 from lcrlib._variants._house import PLAYING
 from lcrlib._variants._reachable import MAX_STATES, explore

@@ -1,6 +1,7 @@
 """What the library accepts, and how it refuses the rest."""
 
 import os
+import time
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -58,6 +59,12 @@ def big(number: int) -> str:
 def counted(number: int, one: str, many: str) -> str:
     """Write "1 die" or "3 dice"."""
     return f"{number:,} {one if number == 1 else many}"
+
+
+def check_time(deadline: float) -> None:
+    """Give up on work that has run past `deadline`, a reading of `time.monotonic`."""
+    if time.monotonic() > deadline:
+        raise TimeoutError("the time allowed has run out")
 
 
 def cores() -> int:

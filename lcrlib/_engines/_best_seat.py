@@ -17,11 +17,11 @@ from lcrlib._engines.exact._solve import solve
 from lcrlib._engines.ring._large import large_seconds, solve_large
 from lcrlib._engines.simulation._chunks import Tally, play_chunks
 from lcrlib._limits import MAX_GAMES, TooLargeError
-from lcrlib._play import rough_turns, seed_from
+from lcrlib._progress import OutOfTime, progress, time_limit
 from lcrlib._protocol import Rules
 from lcrlib._results import LargeSolution, Solution, by_seat
 from lcrlib._rules import Game
-from lcrlib._support._progress import OutOfTime, progress, time_limit
+from lcrlib._variants._play import rough_turns, seed_from
 from lcrlib._variants._variant import Variant
 
 _INSTANT, _QUICK = 0.2, 5  # seconds: of a solve that is never cut short, and of one tried first

@@ -5,8 +5,8 @@ from functools import cache
 from pkgutil import resolve_name
 from typing import Any, TypeGuard
 
-from lcrlib._play import begin
 from lcrlib._rules import Game, house_rules
+from lcrlib._variants._play import begin
 from lcrlib._variants._variant import Variant
 
 BOX, HOUSE, VARIANT, RULES = "a Game", "a Game with house rules", "a Variant", "Rules"

@@ -13,10 +13,10 @@ from scipy.sparse.csgraph import breadth_first_order
 
 from lcrlib._dice import face_chances, throws
 from lcrlib._limits import TooLargeError, big
+from lcrlib._progress import OutOfTime, progress
 from lcrlib._protocol import name_of
 from lcrlib._rules import State
 from lcrlib._states import states_up_to
-from lcrlib._support._progress import OutOfTime, progress
 from lcrlib._variants._checked import CheckedRules, brief, warn_of_seats_from_zero
 from lcrlib._variants._house import PLAYING
 from lcrlib._variants._turn import after_throw

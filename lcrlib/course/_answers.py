@@ -2,7 +2,7 @@
 
 from math import isclose, isfinite
 
-from lcrlib._support._progress import progress
+from lcrlib._progress import progress
 from lcrlib.course._check import what_is_wrong
 from lcrlib.course._running import KernelRun, Snippet, open_kernel, side_by_side
 from lcrlib.course._sets import ProblemSet

@@ -11,10 +11,10 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
+from lcrlib._progress import progress
 from lcrlib._rules import Game
 from lcrlib._support._files import some_of
 from lcrlib._support._output import OutputFolder
-from lcrlib._support._progress import progress
 from lcrlib.course._answers import Answers, run_solutions
 from lcrlib.course._check import seal
 from lcrlib.course._editions import Source, read_sources

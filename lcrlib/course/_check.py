@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from lcrlib._rules import Game, check_game
-from lcrlib._typed import number
+from lcrlib._support._typed import number
 from lcrlib.course._problems import PROBLEMS, Cases
 from lcrlib.course._programs import PROGRAMS, Objection
 

@@ -2,7 +2,7 @@
 
 from lcrlib._engines._compare import beats, best_and_worst, method, percentile, seat_list, stderr
 from lcrlib._engines.simulation._stacks import simulate_chips
-from lcrlib._typed import ParameterError
+from lcrlib._support._typed import ParameterError
 from lcrlib.notebook._analysis import (
     lengths,
     live_odds,

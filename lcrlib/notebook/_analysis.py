@@ -15,9 +15,9 @@ from lcrlib._engines.ring._large import large_seconds, solve_large
 from lcrlib._engines.simulation._simulate import simulate
 from lcrlib._engines.simulation._stacks import simulate_chips
 from lcrlib._limits import free_memory
-from lcrlib._play import replay
 from lcrlib._results import LargeSolution, Simulation, Solution, seat_index
 from lcrlib._rules import OUT, Game, State, first_state
+from lcrlib._variants._play import replay
 
 _LIVE_SECONDS, _LIVE_BYTES = 5, 400e6  # the budget of live_odds
 _LIVE_STACKS = 10**6  # the most that it returns

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from lcrlib._support._files import notebook_folder
 from lcrlib._support._output import OutputFolder
-from lcrlib._typed import ParameterError
+from lcrlib._support._typed import ParameterError
 from lcrlib.notebook._floats import DOCUMENT, DOCUMENT_NAME
 from lcrlib.notebook._parameters import BOX_RULES
 from lcrlib.paper._manifest import as_published, paper_run

@@ -12,7 +12,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from lcrlib._support._files import notebook_folder
-from lcrlib._typed import ParameterError
+from lcrlib._support._typed import ParameterError
 
 PAPERMILL = "# Parameters\n"  # how papermill begins the cell that it adds
 

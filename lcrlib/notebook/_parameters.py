@@ -10,10 +10,10 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
-from lcrlib import _typed
 from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_GAMES
 from lcrlib._rules import MAX_OUT_AFTER, Game, State, check_state
-from lcrlib._typed import ParameterError, refuse
+from lcrlib._support import _typed
+from lcrlib._support._typed import ParameterError, refuse
 from lcrlib.notebook._display import literal
 from lcrlib.notebook._names import Line, Lines
 

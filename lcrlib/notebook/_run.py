@@ -15,7 +15,7 @@ from lcrlib import paper
 from lcrlib._rules import Game
 from lcrlib._support._files import TRANSIENT
 from lcrlib._support._output import fingerprint
-from lcrlib._typed import ParameterError
+from lcrlib._support._typed import ParameterError
 from lcrlib.notebook._display import say, show, table_cells
 from lcrlib.notebook._floats import (
     DOCUMENT,

@@ -13,8 +13,8 @@ from matplotlib.patches import Circle, FancyArrowPatch
 from lcrlib._dice import throws
 from lcrlib._limits import whole
 from lcrlib._moves import faces_at, transitions
-from lcrlib._play import begin, replay
 from lcrlib._rules import Game, State, check_stacks, seats_in
+from lcrlib._variants._play import begin, replay
 from lcrlib._variants._variant import Variant, check_has_chips
 from lcrlib.plots._style import BLUE, GREY, RED, WIDTH, axes
 

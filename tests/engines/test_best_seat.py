@@ -8,10 +8,9 @@ import pandas as pd
 import pytest
 
 import lcrlib as lcr
-from lcrlib import Game
+from lcrlib import Game, _progress
 from lcrlib._engines import _best_seat
 from lcrlib._engines._compare import games_to_rank, most_gained
-from lcrlib._support import _progress
 
 
 class Lottery:

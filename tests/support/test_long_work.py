@@ -62,7 +62,7 @@ def test_a_terminal_shows_a_bar_and_ctrl_c_stops_the_work(call, measured):
 @pytest.mark.parametrize("watched", [True, False])
 def test_a_notebook_shows_a_bar_only_to_a_person_and_keeps_none(watched):
     manager, client = start_new_kernel()
-    code = "import lcrlib._support._progress as p, lcrlib as l; p._DELAY = 0; l.solve(l.Game(3));"
+    code = "import lcrlib._progress as p, lcrlib as l; p._DELAY = 0; l.solve(l.Game(3));"
     messages = []
     try:
         reply = client.execute_interactive(code, allow_stdin=watched, output_hook=messages.append)
@@ -100,7 +100,7 @@ import multiprocessing, os, signal
 import tqdm
 import lcrlib as lcr
 from lcrlib._engines.exact import _stepper
-from lcrlib._support._progress import _TerminalBar, progress
+from lcrlib._progress import _TerminalBar, progress
 
 def solve():
     return lcr.solve(lcr.Game(4, chips=2, faces="LCCR")).mean_turns

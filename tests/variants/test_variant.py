@@ -223,7 +223,9 @@ def test_an_endless_game_is_named_with_its_position_and_throw(monkeypatch):
     for engine in (lcr.solve, lcr.build_chain):
         with pytest.raises(ValueError, match=r"never end.*throw HHC from the position \(3,3,3;1\)"):
             engine(game)
-    monkeypatch.setattr(sys.modules["lcrlib._play"], "turn_limit", lambda game, state: 500)
+    monkeypatch.setattr(
+        sys.modules["lcrlib._variants._play"], "turn_limit", lambda game, state: 500
+    )
     for engine in (lcr.simulate, lcr.play):
         with pytest.raises(ValueError, match=r"never end.*on the throw \w+ from the position \("):
             engine(game, rng=1)

@@ -13,10 +13,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from lcrlib._engines._jit import kernel
 from lcrlib._limits import TooLargeError, require_memory
+from lcrlib._progress import progress
 from lcrlib._protocol import Rules
-from lcrlib._support._jit import kernel
-from lcrlib._support._progress import progress
 from lcrlib._variants._house import PLAYING
 from lcrlib._variants._reachable import explore
 from lcrlib._variants._variant import Variant

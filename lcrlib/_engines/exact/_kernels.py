@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
+from lcrlib._engines._jit import kernel
 from lcrlib._engines.exact._layout import Layout
-from lcrlib._support._jit import kernel
 
 _PIECE = 1024  # columns, so that the same piece of every row stays in the cache
 _BLOCK = 4096  # views; `pass_on` does not split fewer between parts

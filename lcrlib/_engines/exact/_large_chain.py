@@ -11,9 +11,9 @@ from scipy import sparse
 from lcrlib._dice import roll_table
 from lcrlib._limits import refusal, require_memory
 from lcrlib._moves import transitions
+from lcrlib._progress import progress
 from lcrlib._rules import Game, Opening, State, first_state
 from lcrlib._states import count_states, enumerate_states, layer_size
-from lcrlib._support._progress import progress
 from lcrlib._variants._reachable import MAX_STATES
 
 

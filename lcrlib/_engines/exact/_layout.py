@@ -15,11 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lcrlib._engines._jit import kernel
 from lcrlib._engines.exact._large_chain import rank_terms
 from lcrlib._moves import roll_table
 from lcrlib._rules import Game
 from lcrlib._states import layer_size
-from lcrlib._support._jit import kernel
 
 
 class Layout(NamedTuple):

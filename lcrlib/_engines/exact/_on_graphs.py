@@ -14,10 +14,10 @@ from lcrlib._engines._choice import engine_for
 from lcrlib._engines.exact._graphs import NOBODY, ROLLS, SQUARES, TURNS, UNSETTLED, evaluate
 from lcrlib._engines.exact._views import view_graph, views_of
 from lcrlib._limits import MAX_TURNS, TooLargeError, require_memory, whole
+from lcrlib._progress import progress
 from lcrlib._protocol import Rules
 from lcrlib._results import Solution, by_seat, seat_index
 from lcrlib._rules import Game, State, first_state
-from lcrlib._support._progress import progress
 from lcrlib._variants._house import PLAYING
 
 _ROUNDING = 16 * float(np.finfo(float).eps)  # allowed for each turn of the mean game

@@ -18,10 +18,10 @@ from lcrlib._engines.exact._opening import opening_dice
 from lcrlib._engines.exact._stepper import stepper_for
 from lcrlib._limits import MAX_TURNS, free_memory, require_memory, whole
 from lcrlib._moves import face_chances, faces_at
+from lcrlib._progress import progress
 from lcrlib._results import Solution, by_seat, seat_index
 from lcrlib._rules import Game, State, first_state
 from lcrlib._states import layer_size, states_up_to
-from lcrlib._support._progress import progress
 
 _TAIL = 1e-13  # the length distribution stops when less than this is still in play
 _MOST_EFFORT = 5 * 10**8  # for `opening_dice`: about twenty seconds

@@ -14,11 +14,11 @@ from lcrlib._engines.exact._sizes import Extent, check_size
 from lcrlib._engines.exact._views import VACANT, view_graph, views_from, views_of
 from lcrlib._limits import refusal, require_memory
 from lcrlib._moves import next_states
+from lcrlib._progress import progress
 from lcrlib._protocol import Rules
 from lcrlib._results import seat_index
 from lcrlib._rules import OUT, Game, State, first_state, state_from, unchecked_state
 from lcrlib._states import layer
-from lcrlib._support._progress import progress
 from lcrlib._variants._reachable import explore
 from lcrlib._variants._variant import Variant
 

@@ -11,10 +11,10 @@ from flint import fmpq, fmpq_mat
 
 from lcrlib._limits import refusal
 from lcrlib._moves import transitions
+from lcrlib._progress import progress
 from lcrlib._results import RationalSolution, by_seat
 from lcrlib._rules import Game, State, check_box_rules, first_state, view_of
 from lcrlib._states import layer, states_up_to
-from lcrlib._support._progress import progress
 
 # Ways to share the chips. Answers gain a few digits with each, and soon take minutes.
 _MAX_VIEWS = 500

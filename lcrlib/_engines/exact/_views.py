@@ -12,11 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from lcrlib._dice import holding_left, roll_table
+from lcrlib._engines._jit import kernel
 from lcrlib._engines.exact._graphs import Graph
 from lcrlib._engines.exact._sizes import Extent, check_size
+from lcrlib._progress import progress
 from lcrlib._rules import OUT, Game, Opening, State, first_state, passes_of
-from lcrlib._support._jit import kernel
-from lcrlib._support._progress import progress
 from lcrlib._variants._house import PLAYING, HouseRules, Seats, take_turn
 
 VACANT = -(2**15)

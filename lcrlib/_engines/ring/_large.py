@@ -28,9 +28,9 @@ from lcrlib._engines.ring._stretch import (
 )
 from lcrlib._engines.ring._tensors import TOLERANCE, laps
 from lcrlib._limits import TooLargeError
+from lcrlib._progress import progress
 from lcrlib._results import LargeSolution, by_seat
 from lcrlib._rules import Game, check_game
-from lcrlib._support._progress import progress
 
 _FEWEST_PLAYERS = 6
 _MOST_UNEVEN = 500  # players, when stacks differ and no run can be stretched

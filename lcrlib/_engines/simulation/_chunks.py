@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcrlib._limits import cores
-from lcrlib._play import begin, rough_turns
 from lcrlib._rules import State
+from lcrlib._variants._play import begin, rough_turns
 
 # Changing either changes which games a seed gives.
 _CHUNK_TURNS = 2**28

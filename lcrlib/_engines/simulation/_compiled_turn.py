@@ -17,9 +17,9 @@ from numba.extending import register_jitable
 
 from lcrlib._dice import face_chances
 from lcrlib._engines.simulation._one_by_one import RECORD, OneByOne, record_type, thrown_dice
-from lcrlib._play import endless, turn_limit
 from lcrlib._rules import State
 from lcrlib._variants._checked import CheckedRules
+from lcrlib._variants._play import endless, turn_limit
 from lcrlib._variants._reachable import look_ahead
 from lcrlib._variants._turn import NOT_YET, after_throw, fault, fields_at, state_of
 from lcrlib._variants._variant import Variant, pay

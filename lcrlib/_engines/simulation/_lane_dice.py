@@ -15,7 +15,7 @@ import numpy as np
 from numpy import uint16, uint32, uint64
 
 from lcrlib._dice import Faces, face_chances
-from lcrlib._support._jit import kernel
+from lcrlib._engines._jit import kernel
 
 PER_WORD = 3  # the most dice taken from one 16-bit word
 _PLACES = np.arange(128, dtype=uint16)  # a loop's own index would be widened to 64 bits

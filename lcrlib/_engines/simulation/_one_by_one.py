@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lcrlib._dice import Faces, face_chances
+from lcrlib._engines._jit import kernel
 from lcrlib._engines.simulation._chunks import Simulator, Tally, stream
 from lcrlib._rules import OUT, Opening
-from lcrlib._support._jit import kernel
 from lcrlib._variants._house import NEVER, PLAYING, GameInProgress, HouseRules, Seats, take_turn
 
 _NOISE = 2**17  # random bytes drawn at a time; changing it changes which games a seed gives

@@ -12,11 +12,11 @@ import pandas as pd
 from lcrlib._engines._choice import simulator_for
 from lcrlib._engines.simulation._chunks import play_chunks
 from lcrlib._limits import MAX_GAMES, TooLargeError, free_memory, whole
-from lcrlib._play import seed_from
+from lcrlib._progress import progress
 from lcrlib._protocol import Rules
 from lcrlib._results import Simulation, by_seat
 from lcrlib._rules import Game, State
-from lcrlib._support._progress import progress
+from lcrlib._variants._play import seed_from
 from lcrlib._variants._variant import Variant
 
 _MAX_ROWS = 10**8

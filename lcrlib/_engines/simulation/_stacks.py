@@ -11,10 +11,10 @@ from lcrlib._engines._choice import engine_for
 from lcrlib._engines.simulation._one_by_one import OneByOne
 from lcrlib._limits import MAX_TURNS, require_memory, whole
 from lcrlib._moves import faces_at
-from lcrlib._play import seed_from
+from lcrlib._progress import progress
 from lcrlib._results import seat_index
 from lcrlib._rules import Game, State, first_state
-from lcrlib._support._progress import progress
+from lcrlib._variants._play import seed_from
 
 _MAX_WATCHED = 10**9  # games whose squared stacks can be added up in 64 bits
 

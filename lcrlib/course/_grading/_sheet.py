@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple, NotRequired, TypedDict
 
-from lcrlib._typed import number
+from lcrlib._support._typed import number
 from lcrlib.course._sets import in_order
 from lcrlib.course._spreadsheet import (
     Row,

@@ -13,11 +13,11 @@ import pandas as pd
 from lcrlib._dice import Faces, face_chances
 from lcrlib._limits import MIN_CENTER, require_memory
 from lcrlib._moves import faces_at
-from lcrlib._real_game import typed_turns
+from lcrlib._progress import progress
 from lcrlib._results import seat_index
 from lcrlib._rules import OUT, Game, State, first_state, house_rules
-from lcrlib._support._progress import progress
 from lcrlib._variants._house import GameInProgress
+from lcrlib._variants._real_game import typed_turns
 from lcrlib._variants._turn import VariantInProgress, fault
 from lcrlib._variants._variant import Variant, check_has_chips
 

@@ -184,7 +184,7 @@ def make_atlas(folder: Path) -> None:
 
 if __name__ == "__main__":
     try:
-        make_atlas(Path(__file__).parent)
+        make_atlas(Path(__file__).resolve().parents[2] / "figures/atlas")
     except KeyboardInterrupt:
         raise SystemExit("Stopped. Run make atlas again to go on from here.") from None
     except lcr.TooLargeError as error:

@@ -24,7 +24,7 @@ from build_site import build  # noqa: E402
 from hosting import BRANCH, Host  # noqa: E402
 from scripts import NPM  # noqa: E402
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 BROWSERS = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
 BROWSER = next(filter(None, BROWSERS), None)
 ATLAS = ROOT / "figures/atlas/atlas.csv"

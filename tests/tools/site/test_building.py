@@ -82,7 +82,7 @@ def test_without_a_repository_the_site_offers_the_package(small_site):
     copy = small_site("Words.", host).served["download/notebooks/one.ipynb"]
     assert f"http://localhost/lcr/{WHEEL}".encode() in copy
     with zipfile.ZipFile(io.BytesIO(host.files(ROOT)[WHEEL])) as wheel:
-        assert {"lcrlib/_cli.py", "lcrlib/_docs/errata.md"} <= set(wheel.namelist())
+        assert {"lcrlib/_cli/__init__.py", "lcrlib/_docs/errata.md"} <= set(wheel.namelist())
     page = pages._TEMPLATES.get_template("install.md").render(host=Host(), wheel=WHEEL)
     assert f'href="{WHEEL}"' in page
     assert f"pip install {WHEEL}" in page

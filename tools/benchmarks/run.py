@@ -25,7 +25,7 @@ from baselines import plain_loop, storm
 import lcrlib as lcr
 
 REPEATS = 5
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 # Run in a process that does nothing else.
 PROBE = """
 import json, resource, statistics, sys, time

@@ -21,8 +21,8 @@ from end_games import EndGames
 from numpy import uint8, uint16
 
 import lcrlib as lcr
+from lcrlib._engines._jit import kernel
 from lcrlib._engines.simulation._lane_dice import generate
-from lcrlib._support._jit import kernel
 
 LANES = 65 * 128  # not a power of two, which would put all rows in the same cache sets
 CHIPS = 3

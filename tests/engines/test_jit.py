@@ -3,7 +3,7 @@
 import numba
 import pytest
 
-from lcrlib._support._jit import kernel
+from lcrlib._engines._jit import kernel
 
 
 def triple(number):

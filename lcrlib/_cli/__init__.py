@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from types import FrameType
 
-from lcrlib import __version__, _typed
+from lcrlib import __version__
+from lcrlib._support import _typed
 
 
 def _path(text: str) -> Path:

@@ -21,7 +21,7 @@ import pandas as pd
 import lcrlib as lcr
 from lcrlib._engines.ring import _large, _renewal, _stretch, _tensors
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 MOST_POSITIONS = 1_000_000  # of the chips round the table, so that `solve` takes about a second
 DICE = ["LCRHHH", "LCR", "LLRRCHHHHHHH"]  # the box's, one with no dots, and one with few C's
 # Runs are kept for the life of a process, so each timing needs a new one.
