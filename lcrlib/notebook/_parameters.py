@@ -10,7 +10,7 @@ from math import ceil
 from pathlib import Path
 from typing import Any
 
-from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_GAMES
+from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_GAMES, MAX_PLAYERS
 from lcrlib._rules import MAX_OUT_AFTER, Game, State, check_state
 from lcrlib._support import _typed
 from lcrlib._support._typed import ParameterError, refuse
@@ -120,7 +120,15 @@ def game_from(rules: Mapping[str, Any]) -> Game:
         raise ParameterError(str(error)) from None
 
 
-def table_from(values: Mapping[str, Any]) -> tuple[dict[str, Any], Game | None, State | None]:
+def _is_beyond_a_game(rules: Mapping[str, Any], limits: Limits) -> bool:
+    """Whether the notebook takes tables that no Game can hold, and this is one of them."""
+    players, chips = rules["players"], rules.get("chips", BOX_RULES["chips"])
+    if "players" not in limits or int(limits["players"][1]) <= MAX_PLAYERS:
+        return False
+    return isinstance(chips, int) and (players > MAX_PLAYERS or players * chips > MAX_CHIPS)
+
+
+def table_from(values: Mapping[str, Any], limits: Limits) -> tuple[dict, Game | None, State | None]:
     """The declared fields of Game; and the game and position, if the values describe just one."""
     rules = {name: values[name] for name in ("players", *BOX_RULES) if name in values}
     if "players" not in rules and "seat" in values and "chips" in rules:
@@ -129,7 +137,7 @@ def table_from(values: Mapping[str, Any]) -> tuple[dict[str, Any], Game | None, 
         each = max(BOX_RULES["chips"], ceil(sum(held) / len(held)))
         game = game_from(rules | {"players": len(held), "chips": each})
         return rules, game, State(held, _typed.integer("seat", values["seat"], 1, len(held)))
-    if "players" not in rules:
+    if "players" not in rules or _is_beyond_a_game(rules, limits):
         return rules, None, None
     game, stacks, seat = game_from(rules), values.get("position"), values.get("seat", 1)
     if stacks is None and seat == 1:
@@ -156,9 +164,9 @@ def describe(values: dict, rules: dict, game: Game | None, position: State | Non
     parameters = f"**Parameters:** {listed or 'none'}."
     if game:
         text = f"{game}."
-    elif "max_players" in values:
-        two = str(game_from(rules | {"players": 2}))
-        text = f"2 to {values['max_players']}{two.removeprefix('2')}."
+    elif "players" in values or "max_players" in values:
+        size = f"{values['players']:,}" if "players" in values else f"2 to {values['max_players']}"
+        text = f"{size}{str(game_from(rules | {'players': 2})).removeprefix('2')}."
     else:
         return parameters
     if position:

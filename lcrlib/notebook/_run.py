@@ -55,7 +55,8 @@ class Run:
     Attributes
     ----------
     game : Game or None
-        The game that the parameters describe.
+        The game that the parameters describe. None if they describe many, or if `limits` lets
+        in a table too large for a Game; `game_with(players=...)` then makes smaller ones.
     position : State or None
         The position that they describe.
     """
@@ -77,7 +78,7 @@ class Run:
                 lines = lines_of(namespace, known) | lines
             check_names(notebook, lines, stated, known)
             values = read_values(lines, namespace, limits)
-            self._rules, self.game, self.position = table_from(values)
+            self._rules, self.game, self.position = table_from(values, limits)
             asked = {name: values[name] for name in values if name not in ("output_dir", "force")}
             asked = json.loads(json.dumps(asked, default=str))
             self._folder = None

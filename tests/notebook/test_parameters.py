@@ -91,6 +91,18 @@ def test_a_word_is_chosen_from_its_limits():
         Run("mine", {"way": "left"}, limits=limits)
 
 
+@pytest.mark.parametrize(("players", "chips"), [("1e10", 3), (10_001, 1), (9_000, 4)])
+def test_limits_may_let_in_a_table_that_no_game_can_hold(players, chips):
+    given, limits = {"players": players, "chips": chips}, {"players": (20, 10**10)}
+    run = Run("mine", given, limits=limits)
+    assert run.game is None
+    assert run.game_with(players=20) == lcr.Game(20, chips=chips)
+    assert f"**Game:** {given['players']:,} players, {chips} chip" in run._summary
+    assert Run("mine", {"players": 20}, limits=limits).game == lcr.Game(20)
+    with pytest.raises(ParameterError, match="faces must"):
+        Run("mine", given | {"faces": "LRH"}, limits=limits)
+
+
 @pytest.mark.parametrize("typed", ["LCH RR.", "LCH,RR.", '["LCH", "RR."]', ["LCH", "RR."]])
 def test_a_list_of_words(typed):
     assert read(rolls=typed, __annotations__={"rolls": list})["rolls"] == ["LCH", "RR."]
