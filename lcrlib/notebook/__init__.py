@@ -11,12 +11,14 @@ from lcrlib.notebook._analysis import (
     wave,
     without_sampling,
 )
+from lcrlib.notebook._atlas import atlas
 from lcrlib.notebook._display import dollars, marked, say, show, verdict
 from lcrlib.notebook._run import Run, start
 
 __all__ = [
     "ParameterError",
     "Run",
+    "atlas",
     "beats",
     "best_and_worst",
     "dollars",
