@@ -179,19 +179,22 @@ class LargeSolution(_Odds):
         seats' chances leave over, so their errors add up in it.
     error : float
         An estimate, not a bound, of how far any seat's chance may be from its true value.
+    start : State or None
     """
 
     game: Any
     win_probability: pd.Series
     no_winner_probability: float
     error: float
+    start: Any = None
 
     def _rounded(self, chance: float) -> str:
-        return f"{chance:.{int(-log10(self.error))}f}"
+        return f"{chance:.{int(-log10(self.error or 1))}f}"  # a finished game has no error
 
     def _lines(self) -> tuple[str, str]:
         closing = f"Estimated error of each seat's chance: {self.error:.0e}"
         if self.no_winner_probability:
-            places = int(-log10(self.error * self.game.players))
+            places = int(-log10(self.error * self.game.players or 1))
             closing += f". Nobody wins with probability {self.no_winner_probability:.{places}f}"
-        return f"{self.game}: approximated without sampling", closing
+        position = f", from {self.start}" if self.start is not None else ""
+        return f"{self.game}{position}: approximated without sampling", closing

@@ -102,10 +102,10 @@ def refined(game: lcr.Game) -> pd.Series:
     with (
         patch.object(_tensors, "TOLERANCE", _tensors.TOLERANCE / 10),
         patch.object(_tensors, "_LAST_CHIPS", _tensors._LAST_CHIPS / 10),
-        patch.object(_stretch, "_RARE", _stretch._RARE / 100),
+        patch.object(_stretch, "RARE", _stretch.RARE / 100),
         patch.object(_stretch, "_LEAST_REACH", 2 * _stretch._LEAST_REACH),
         patch.object(_renewal, "_MOST_STATES", 4 * _renewal._MOST_STATES),
-        patch.object(_large, "_run", _large._run.__wrapped__),
+        patch.object(_large, "_kept", _large._kept.__wrapped__),
     ):
         return lcr.solve_large(game).win_probability
 

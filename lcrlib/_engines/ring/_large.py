@@ -6,7 +6,7 @@ from a table of a few dozen seats to any larger one, and `_renewal` turns it int
 of having the first such turn, which is its chance of winning.
 
 The error is estimated, not proved. It is a sum of parts, one for each step that is not exact.
-docs/large_tables.md explains them, and reports how the estimate fares against exact games.
+docs/methods.md lists them, and reports how the estimate fares against exact games.
 """
 
 from dataclasses import replace
@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from lcrlib._dice import face_chances
 from lcrlib._engines.ring._renewal import first_visits
 from lcrlib._engines.ring._stretch import (
+    RARE,
     laps_until,
     mean_passes,
     reach,
@@ -27,10 +28,10 @@ from lcrlib._engines.ring._stretch import (
     survival,
 )
 from lcrlib._engines.ring._tensors import TOLERANCE, laps
-from lcrlib._limits import TooLargeError
+from lcrlib._limits import TooLargeError, check_time
 from lcrlib._progress import progress
 from lcrlib._results import LargeSolution, by_seat
-from lcrlib._rules import Game, check_game
+from lcrlib._rules import Game, Opening, State, first_state, view_of
 
 _FEWEST_PLAYERS = 6
 _MOST_UNEVEN = 500  # players, when stacks differ and no run can be stretched
@@ -38,11 +39,11 @@ _TALLEST = 12  # chips in a starting stack
 _MOST_PASSES = 6  # times that a chip is passed before it is lost, on average
 _RAREST_CENTER = 0.02
 _WORST_ERROR = 1e-3  # as a part of the best seat's chance
-_SHARED_UP_TO = (100, 10_000)  # tables up to each of these sizes share a run
 _INSTEAD = "Use lcrlib.simulate, or lcrlib.solve if the table is small."
+_SHARED_UP_TO = (100, 10_000)  # tables up to each of these sizes share a run
 
 
-def solve_large(game: Game) -> LargeSolution:
+def solve_large(game: Game, *, start: State | None = None) -> LargeSolution:
     """Compute each seat's chance of winning at a large table, without sampling.
 
     The result is an approximation with an estimate of its error, which for the standard game is
@@ -53,6 +54,9 @@ def solve_large(game: Game) -> LargeSolution:
     ----------
     game : Game
         Of 6 to 10,000 players, or up to 500 if their stacks differ.
+    start : State, optional
+        A position in mid-game. The limits then apply to its stacks, and empty seats that are far
+        from every chip do not count.
 
     Returns
     -------
@@ -71,64 +75,90 @@ def solve_large(game: Game) -> LargeSolution:
     >>> int(odds.win_probability.idxmax()), round(float(odds.win_probability.max()), 5)
     (10, 0.08764)
     """
-    check_game(game)
-    if refusal := objection(game):
-        raise refusal
-    wins, errors = wins_and_errors(game)
-    error = sum(errors.values())
+    return solve_large_until(game, start, inf)
+
+
+def solve_large_until(game: Game, start: State | None, deadline: float) -> LargeSolution:
+    """`solve_large`, which raises TimeoutError once `time.monotonic` has passed `deadline`."""
+    state = first_state(game, start)
+    wins = (np.arange(1, game.players + 1) == state.winner).astype(float)
+    if state.winner is not None:
+        return LargeSolution(game, by_seat(wins, "win_probability"), 1 - wins.sum(), 0.0, start)
+    table, seats = _table_for(game, start)
+    wins[seats], errors = wins_and_errors(table, deadline)
+    error = sum(errors.values()) + (RARE if len(seats) < game.players else 0)
     if not error <= _WORST_ERROR * max(wins.max(), 1 / game.players):
         raise ValueError(
             f"solve_large cannot be trusted with this game: its error may reach {error:.1g}, "
             f"mostly from {max(errors, key=errors.__getitem__)}. {_INSTEAD}"
         )
     nobody = max(0.0, 1 - float(wins.sum())) if game.dot_to_win else 0.0
-    return LargeSolution(game, by_seat(wins, "win_probability"), nobody, float(error))
+    return LargeSolution(game, by_seat(wins, "win_probability"), nobody, float(error), start)
 
 
-def objection(game: Game) -> ValueError | None:
-    """The error that `solve_large` raises before it starts work, if the game is past its limits."""
-    chance = face_chances(game.faces)
+class _Resumed(Game):
+    def __post_init__(self) -> None:
+        """Skip the checks: under `dot_to_win`, play goes on when one seat has every chip."""
+
+
+def _table_for(game: Game, start: State | None) -> tuple[Game, np.ndarray]:
+    """A game that opens as `start` stands, and its seats' places in `game`, counted from 0.
+
+    The roller comes first, and seats that no chip will reach are left out. Past a limit, it raises.
+    """
+    chance, seats = face_chances(game.faces), np.arange(game.players)
     if game.out_after is not None:
-        return ValueError(f"solve_large cannot honour out_after, which moves seats. {_INSTEAD}")
-    if max(game.stacks) > _TALLEST:
-        return TooLargeError(
-            f"solve_large takes stacks of up to {_TALLEST} chips; got {max(game.stacks):,}. "
-            + _INSTEAD
-        )
-    if not isinstance(game.chips, int) and game.players > _MOST_UNEVEN:
-        return TooLargeError(
-            f"solve_large takes up to {_MOST_UNEVEN} players when their stacks differ; "
-            f"got {game.players:,}. Use lcrlib.simulate."
+        raise ValueError(f"solve_large cannot honour out_after, which moves seats. {_INSTEAD}")
+    if (tallest := max(start.chips if start else game.stacks)) > _TALLEST:
+        raise TooLargeError(
+            f"solve_large takes stacks of up to {_TALLEST} chips; got {tallest:,}. {_INSTEAD}"
         )
     if float(chance["C"]) < _RAREST_CENTER or mean_passes(game) > _MOST_PASSES:
-        return ValueError(
+        raise ValueError(
             f"solve_large needs more C's: a chance of at least {_RAREST_CENTER}, and at least "
             f"1/{_MOST_PASSES} of the chance of L or R; got {float(chance['C']):.3g}. {_INSTEAD}"
         )
     if chance["L"] + chance["H"] == 0:
-        return ValueError(f"solve_large needs a die with an L or an H. {_INSTEAD}")
-    if game.players < _FEWEST_PLAYERS or _wrapping(game) > _WORST_ERROR:
-        more_than = max(game.players, _FEWEST_PLAYERS - 1)
-        return ValueError(
-            f"solve_large needs more than {more_than} players for this game, since chips would "
-            f"carry influence all the way round the table. {_INSTEAD}"
+        raise ValueError(f"solve_large needs a die with an L or an H. {_INSTEAD}")
+    if start:
+        stacks, (back, on) = np.array(view_of(start)), reach(game, game.players)
+        near = np.unique((np.flatnonzero(stacks)[:, None] + np.arange(-back, on + 1)) % len(seats))
+        seats, opening = np.roll(seats, 1 - start.seat)[near], isinstance(start, Opening)
+        chips = tallest if stacks.min() == tallest else tuple(stacks[near].tolist())
+        game = _Resumed(**vars(game))
+        game = replace(game, players=len(near), chips=chips, modified_start=opening)
+    if not isinstance(game.chips, int) and game.players > _MOST_UNEVEN:
+        raise TooLargeError(
+            f"solve_large takes up to {_MOST_UNEVEN} players when their stacks differ; "
+            f"got {game.players:,}{' near a chip' if start else ''}. Use lcrlib.simulate."
         )
-    return None
+    if game.players < _FEWEST_PLAYERS or _wrapping(game) > _WORST_ERROR:
+        raise ValueError(
+            f"solve_large needs more than {max(game.players, _FEWEST_PLAYERS - 1)} players for "
+            f"this game, since chips would carry influence all the way round the table. {_INSTEAD}"
+        )
+    return game, seats
 
 
-def large_seconds(game: Game) -> float:
+def large_seconds(game: Game, start: State | None = None) -> float:
     """Roughly how long `solve_large` takes on one core, or infinity if it refuses at once."""
-    if objection(game):
+    if first_state(game, start).winner is not None:
+        return 0.0
+    try:
+        base, largest, _ = _plan(_table_for(game, start)[0])
+    except ValueError:
         return inf
-    base, largest, _ = _plan(game)
     turns = base.players * _expected_laps(base, largest)
-    return 0.5 + 1e-4 * turns * (1 + mean_passes(game) * max(game.stacks) ** 1.5)
+    return 0.5 + 1e-4 * turns * (1 + mean_passes(base) * max(base.stacks) ** 1.5)
 
 
-def wins_and_errors(game: Game) -> tuple[np.ndarray, dict[str, float]]:
+def wins_and_errors(game: Game, deadline: float = inf) -> tuple[np.ndarray, dict[str, float]]:
     """Each seat's chance, and the estimated error from each cause."""
     base, largest, middle = _plan(game)
-    alone, overflow = _run(base, largest)
+    kept = _kept(base, largest)
+    if not kept:
+        kept.append(_run(base, largest, deadline))
+    alone, overflow = kept[0]
     wins, short_rings, unexplained = _wins(game, alone, middle)
     scale = max(wins.max(), 1 / game.players)
     trimming = TOLERANCE * (5 + 300 / sum(game.stacks))  # fitted: a long game forgets its errors
@@ -159,7 +189,12 @@ def _expected_laps(game: Game, players: int) -> int:
 
 
 @lru_cache(maxsize=64)
-def _run(game: Game, players: int) -> tuple[np.ndarray, float]:
+def _kept(game: Game, players: int) -> list[tuple[np.ndarray, float]]:
+    """Where `_run` is kept once it has finished, whatever its deadline was."""
+    return []
+
+
+def _run(game: Game, players: int, deadline: float) -> tuple[np.ndarray, float]:
     """Follow the game for long enough to serve tables up to `players`.
 
     Return the chance that the roller is alone, by [lap, seat, stack], and the greatest chance of
@@ -170,6 +205,7 @@ def _run(game: Game, players: int) -> tuple[np.ndarray, float]:
     # The matrices are so small that more threads only slow them down.
     with threadpool_limits(1), progress("Solving", expected) as advance:
         for lap in laps(game, size, players):
+            check_time(deadline)
             played.append(lap)
             if len(played) <= expected:
                 advance(1)

@@ -21,7 +21,7 @@ from lcrlib._rules import Game
 
 _LONGEST_RUN = 60  # of passes to the right in one lap
 _LEAST_REACH = 8  # tall stacks carry news against the chips, even when these go only one way
-_RARE = 1e-6  # the chance that the last chip strays past its reach
+RARE = 1e-6  # the chance that the last chip strays past its reach
 
 
 def survival(game: Game) -> float:
@@ -53,8 +53,8 @@ def reach(game: Game, players: int) -> tuple[int, int]:
     """How many seats back, and how many on, the last chip at a table of `players` may stray."""
     chips, q = players * max(game.stacks), survival(game)
     back = on = _LEAST_REACH
-    for lap, law in enumerate(straying(game, laps_until(game, _RARE / chips) - 1), start=1):
-        rare = _RARE / min(1, chips * q**lap)  # given that a chip lasts so long
+    for lap, law in enumerate(straying(game, laps_until(game, RARE / chips) - 1), start=1):
+        rare = RARE / min(1, chips * q**lap)  # given that a chip lasts so long
         first, last = np.searchsorted(law.cumsum(), [rare, 1 - rare]).tolist()
         back, on = max(back, lap - first), max(on, last - lap)
     return back, on

@@ -132,7 +132,7 @@ def test_a_game_at_the_limits_is_taken():
         Game(30, faces={"L": 0.3, "C": 0.1, "R": 0.3, "H": 0.3}),
         Game(500, chips=[11] + [12] * 499),
     ):
-        assert _large.objection(game) is None
+        assert _large.large_seconds(game) < inf
 
 
 def test_a_large_error_is_refused_with_its_cause():
