@@ -93,21 +93,17 @@ def table_cells(table: pd.DataFrame, digits: int) -> list[list[str]]:
     """The heading and the rows of a table, in strings."""
 
     def text(cell: object) -> str:
-        if pd.isna(cell):
+        if pd.isna(cell) is True:  # and not an array of answers, as for a list
             return ""
         return f"{cell:z.{digits}f}" if isinstance(cell, float) else str(cell)
 
+    def label(levels: object) -> str:
+        parts = levels if isinstance(levels, tuple) else [levels]
+        return ", ".join(str(part) for part in parts if part is not None and str(part))
+
     prefix = f"{table.columns.name} " if table.columns.name else ""
-    corner = ", ".join(filter(None, table.index.names))
-    heading = [corner, *(f"{prefix}{column}" for column in table.columns)]
-    nested = isinstance(table.index, pd.MultiIndex)
-    return [
-        heading,
-        *(
-            [", ".join(map(str, label)) if nested else str(label), *map(text, row)]
-            for label, *row in table.itertuples()
-        ),
-    ]
+    heading = [label(tuple(table.index.names)), *(prefix + label(name) for name in table.columns)]
+    return [heading, *([label(name), *map(text, row)] for name, *row in table.itertuples())]
 
 
 def show(table: pd.DataFrame | pd.Series, *, digits: int = 4) -> None:

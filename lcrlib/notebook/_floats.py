@@ -53,21 +53,25 @@ def _points(cells: Sequence[str]) -> float:
 def _pages(cells: list[list[str]]) -> Iterator[list[list[str]]]:
     """Cut a table into pieces that fit a page. Each has the heading and the first column."""
     labels, *columns = zip(*cells, strict=True)
-    while columns:
-        piece = [labels, columns.pop(0)]
-        while columns and sum(map(_points, [*piece, columns[0]])) <= _PAGE_POINTS:
-            piece.append(columns.pop(0))
+    pieces = [[labels, *columns[:1]]]
+    for column in columns[1:]:
+        if sum(map(_points, [*pieces[-1], column])) > _PAGE_POINTS:
+            pieces.append([labels])
+        pieces[-1].append(column)
+    for piece in pieces:
         heading, *rows = map(list, zip(*piece, strict=True))
-        rows = [row for row in rows if any(row[1:])]
-        for first in range(0, len(rows), _PAGE_ROWS):
+        rows = [row for row in rows if any(row[1:]) or piece is pieces[0]]
+        for first in range(0, len(rows) or 1, _PAGE_ROWS):
             yield [heading, *rows[first : first + _PAGE_ROWS]]
 
 
 def table_float(name: str, table: pd.DataFrame, caption: str) -> str:
     """The name of the columns, if they have one, stands over them all."""
-    over, floats = str(table.columns.name or ""), []
+    names = [str(name) for name in table.columns.names if name is not None]
+    over, floats = ", ".join(names) if table.shape[1] else "", []
     title = rf"\caption{{{escape(caption)}}}\label{{{name}}}"
-    for heading, *rows in _pages(table_cells(table.rename_axis(columns=None), 4)):
+    unnamed = table.rename_axis(columns=[None] * table.columns.nlevels)
+    for heading, *rows in _pages(table_cells(unnamed, 4)):
         opening = [r"\begin{table}[htbp]", r"\centering\small", title]
         floats.append("\n".join([*opening, latex(heading, rows, over) + r"\end{table}", ""]))
         title = r"\addtocounter{table}{-1}\caption[]{Continued.}"
@@ -76,12 +80,9 @@ def table_float(name: str, table: pd.DataFrame, caption: str) -> str:
 
 
 def figure_float(name: str, caption: str) -> str:
-    return "\n".join(
-        [
-            r"\begin{figure}[htbp] % needs \usepackage{graphicx}",
-            r"\centering",
-            rf"\includegraphics{{{name}.pdf}}",
-            rf"\caption{{{escape(caption)}}}\label{{{name}}}",
-            "\\end{figure}\n",
-        ]
-    )
+    return rf"""\begin{{figure}}[htbp] % needs \usepackage{{graphicx}}
+\centering
+\includegraphics{{{name}.pdf}}
+\caption{{{escape(caption)}}}\label{{{name}}}
+\end{{figure}}
+"""

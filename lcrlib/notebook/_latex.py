@@ -1,18 +1,42 @@
 """A table as LaTeX that can go into a paper unedited."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
-_SIGNS = {"±": r"$\pm$", "—": "---", "–": "--", "−": "$-$", "×": r"$\times$"}
+from pylatexenc.latexencode import unicode_to_latex
+
+# The signs that pylatexenc lacks, or writes less well for a table.
+_SIGNS = {"±": r"$\pm$", "—": "---", "–": "--", "−": "$-$", "×": r"$\times$", "′": "$'$"}
 _SIGNS |= {"▲": r"$\bigtriangleup$", "▼": r"$\bigtriangledown$", "▶": r"$\triangleright$"}
 _SIGNS |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-_SIGNS |= {sign: f"${sign}$" for sign in "<>|"} | {sign: f"\\{sign}" for sign in "_%&#${}"}
+_SIGNS |= {sign: f"${sign}$" for sign in "<>|"}
 _SIGNS |= {sign: f"{{{sign}}}" for sign in "[*"}  # or the \\ before it would take it as an option
+# Its commands for these need another font encoding; stop LaTeX; and need no package.
+_T1, _BROKEN = "«»ÐÞðþĄąĐđĘęĮįŊŋŲų˛‚„‹›", "ŉɛΐϒ⊏⊐♭♮♯⟿"
+_STANDARD = re.compile("[ -žΑ-ω≤≥≈≠→∞‘’“”…]")
 _NUMBER = re.compile(r"([-−+]?)(\d+(?:,\d{3})*(?:/\d+)?)(\.\d+)?(%?) ?([▲▼▶ ]*)")
 
 
+def _character(sign: str) -> str:
+    """A character that LaTeX has no command for is written as its code, such as U+4E2D."""
+    if sign in _SIGNS:
+        return _SIGNS[sign]
+    written = unicode_to_latex(sign, unknown_char_policy="ignore", unknown_char_warning=False)
+    code = f"(U+{ord(sign):04X})"
+    if not written or sign in _BROKEN or not sign.isprintable():
+        return code
+    if sign in _T1:
+        return rf"{{\fontencoding{{T1}}\selectfont{written}}}"
+    if not _STANDARD.match(sign):
+        for command in re.findall(r"\\(?!ensuremath)[a-zA-Z]+", written):
+            written = rf"\ifdefined{command}{{{written}}}\else{code}\fi{{}}"
+    return written
+
+
 def escape(text: str) -> str:
-    return text.translate(str.maketrans(_SIGNS))
+    """Plain text as LaTeX that compiles with no package."""
+    return "".join(map(_character, re.sub(r"\s", " ", unicodedata.normalize("NFC", text))))
 
 
 def _column(heading: str, cells: Sequence[str]) -> tuple[str, list[str]]:
