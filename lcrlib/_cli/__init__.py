@@ -9,9 +9,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 from lcrlib import __version__
-from lcrlib._support import _typed
+from lcrlib._cli._copies import notebooks_to_copy
+from lcrlib._limits import MAX_GAMES
+from lcrlib._support._files import notebook_folder
+from lcrlib._support._output import MANIFEST, OutputFolder
+from lcrlib._support._typed import integer
+
+# The options that are whole numbers. Some notebooks cannot work with fewer than 1,000 games.
+_RANGES = {"games": (1000, MAX_GAMES), "seed": (0, 10**39), "timeout": (1, 86_400), "set": (0, 999)}
 
 
 def _path(text: str) -> Path:
@@ -21,38 +29,29 @@ def _path(text: str) -> Path:
 
 
 def _reproduce(options: argparse.Namespace) -> None:
-    from lcrlib._limits import MAX_GAMES
-
-    games = (
-        None if options.games is None else _typed.integer("--games", options.games, 1, MAX_GAMES)
-    )
-    if games is not None and options.output is None:
-        raise ValueError("--games needs --output DIR, so that figures/ keeps the paper's own scale")
+    from lcrlib.paper import GAMES
     from lcrlib.paper._reproduce import reproduce
 
-    reproduce(options.output or Path("figures"), games, options.force)
+    games = None if options.games == GAMES else options.games
+    if games is not None and options.output is None:
+        raise ValueError("--games needs --output DIR, so that figures/ keeps the paper's own scale")
+    with OutputFolder(
+        options.output or Path("figures"), options.force, MANIFEST
+    ).locked() as folder:
+        reproduce(folder, games, only_paper=options.only == "paper")
 
 
 def _notebooks(options: argparse.Namespace) -> None:
-    from lcrlib._support._output import OutputFolder
-    from lcrlib.notebook._links import notebooks_to_copy
-
-    files = notebooks_to_copy()
     with OutputFolder(options.folder, options.force, option="DIR").locked() as folder:
-        folder.write(files)
+        folder.write(notebooks_to_copy())
     print(f"Copied the notebooks, their parameter files and the manual to {options.folder}")
 
 
-def _set_number(text: str | None) -> str | None:
-    return None if text is None else str(_typed.integer("--set", text, 0, 999))
+def _one_set(options: argparse.Namespace) -> str | None:
+    return None if options.set is None else str(options.set)
 
 
 def _assign(options: argparse.Namespace) -> None:
-    seed = _typed.integer("--seed", options.seed, 0, 10**39)
-    timeout = _typed.integer("--timeout", options.timeout, 1, 86_400)
-    only = _set_number(options.set)
-    from lcrlib._support._files import notebook_folder
-    from lcrlib._support._output import OutputFolder
     from lcrlib.course._assign import assign
     from lcrlib.course._roster import read_roster
 
@@ -64,15 +63,13 @@ def _assign(options: argparse.Namespace) -> None:
             print(note, flush=True)
     elif any(how_to_read):
         raise ValueError("--name-column, --id-column and --encoding describe a --roster; give one")
-    output = OutputFolder(options.output, options.force)
+    output, only = OutputFolder(options.output, options.force), _one_set(options)
     sets = options.sets or notebook_folder() / "exercises"
-    print(*assign(students, seed, output, sets, only, options.install, timeout), sep="\n")
+    report = assign(students, options.seed, output, sets, only, options.install, options.timeout)
+    print(*report, sep="\n")
 
 
 def _grade(options: argparse.Namespace) -> None:
-    timeout = _typed.integer("--timeout", options.timeout, 1, 86_400)
-    only = _set_number(options.set)
-    from lcrlib._support._output import OutputFolder
     from lcrlib.course._grading._grade import grade
     from lcrlib.course._grading._gradebook import Gradebook
 
@@ -82,8 +79,9 @@ def _grade(options: argparse.Namespace) -> None:
         gradebook = Gradebook(options.gradebook, *columns)
     elif any(columns):
         raise ValueError("the options for columns describe a --gradebook; give one")
-    output = OutputFolder(options.output, options.force)
-    print(*grade(options.submissions, options.handouts, output, only, gradebook, timeout), sep="\n")
+    output, only = OutputFolder(options.output, options.force), _one_set(options)
+    report = grade(options.submissions, options.handouts, output, only, gradebook, options.timeout)
+    print(*report, sep="\n")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -94,99 +92,73 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"lcrlib {__version__}")
     commands = parser.add_subparsers(required=True, title="commands")
 
-    def command(name: str, text: str) -> argparse.ArgumentParser:
-        return commands.add_parser(name, help=text, description=text, allow_abbrev=False)
+    def command(name: str, run: Callable, text: str, epilog: str = "") -> Callable[..., None]:
+        """Add a command. Return a function that adds an argument, such as "--output DIR", to it."""
+        own = commands.add_parser(
+            name, help=text, description=text, epilog=epilog, allow_abbrev=False
+        )
+        own.set_defaults(run=run)
+        own.add_argument("--force", action="store_true", help="overwrite files in the way")
 
-    reproduce = command("reproduce", "regenerate every table and figure, and check the paper")
-    reproduce.add_argument(
-        "--games",
-        metavar="N",
-        help="games in each simulation, such as 1e5 (default: the paper's 1e8)",
-    )
-    reproduce.add_argument(
-        "--output", metavar="DIR", type=_path, help="where to write (default: figures)"
-    )
-    reproduce.set_defaults(run=_reproduce)
+        def add(usage: str, meaning: str, **more: Any) -> None:
+            name, value = usage.split()
+            kind = _path if value in ("DIR", "FILE", "EXPORT", "SUBMISSIONS") else str
+            own.add_argument(name, metavar=value, type=kind, help=meaning, **more)
 
-    notebooks = command("notebooks", "copy the notebooks, parameter files and manual to a folder")
-    notebooks.add_argument("folder", metavar="DIR", type=_path)
-    notebooks.set_defaults(run=_notebooks)
+        return add
 
-    assign = command("assign", "write problem sets, keys and an answer sheet for a class")
-    assign.add_argument(
-        "--roster",
-        metavar="FILE",
-        type=_path,
-        help="the class list, as CSV or .xlsx (default: one common edition)",
-    )
-    assign.add_argument(
-        "--sets",
-        metavar="DIR",
-        type=_path,
-        help="your own problem sets, such as an edited copy of exercises/ (default: lcrlib's)",
-    )
-    assign.add_argument(
-        "--encoding",
-        metavar="NAME",
-        help="the roster's encoding, such as cp1250 (default: Unicode or Windows-1252)",
-    )
-    assign.add_argument(
-        "--install",
-        metavar="SOURCE",
-        help="begin each set with a cell that installs lcrlib, if it is missing, from this "
+    add = command("reproduce", _reproduce, "regenerate every table and figure, and check the paper")
+    add("--only paper", "run only lessons 1 to 6, which give the whole verdict", choices=["paper"])
+    add("--games N", "games in each of the paper's simulations, 1,000 or more (default: 1e8)")
+    add("--output DIR", "where to write (default: figures)")
+
+    add = command("notebooks", _notebooks, "copy the notebooks, parameter files and manual")
+    add("folder DIR", "where to write")
+
+    assign = command("assign", _assign, "write problem sets, keys and an answer sheet for a class")
+    assign("--roster FILE", "the class list, as CSV or .xlsx (default: one common edition)")
+    assign("--sets DIR", "your own sets, such as an edited copy of exercises/ (default: lcrlib's)")
+    assign("--encoding NAME", "the roster's, such as cp1250 (default: Unicode or Windows-1252)")
+    assign(
+        "--install SOURCE",
+        "begin each set with a cell that installs lcrlib, if it is missing, from this "
         "git+https address, wheel or folder",
     )
-    assign.add_argument(
-        "--seed", metavar="N", default="1", help="another seed deals other games (default: 1)"
-    )
-    assign.set_defaults(run=_assign)
+    assign("--seed N", "another seed deals other games (default: 1)", default="1")
 
-    grade = command("grade", "mark a class's problem sets, and write grades and feedback")
-    grade.epilog = (
+    grade = command(
+        "grade",
+        _grade,
+        "mark a class's problem sets, and write grades and feedback",
         "This runs the students' code with your own rights: it can read, change and send whatever "
-        "you can. If that matters, mark in a container or under a spare account."
+        "you can. If that matters, mark in a container or under a spare account.",
     )
-    grade.add_argument(
-        "submissions", metavar="SUBMISSIONS", type=_path, help="a folder or a zip of notebooks"
+    grade("submissions SUBMISSIONS", "a folder or a zip of notebooks")
+    grade("--handouts DIR", "the folder that assign wrote", required=True)
+    grade(
+        "--gradebook EXPORT", "your course system's export; writes gradebook.csv, to import there"
     )
-    grade.add_argument(
-        "--handouts", metavar="DIR", type=_path, required=True, help="the folder that assign wrote"
-    )
-    grade.add_argument(
-        "--gradebook",
-        metavar="EXPORT",
-        type=_path,
-        help="your course system's gradebook export; writes gradebook.csv, to import there",
-    )
-    grade.add_argument(
-        "--gradebook-column",
-        metavar="HEADING",
-        action="append",
-        default=[],
-        help='an existing column to fill; with several sets, say which, as in "2=Homework 4"',
-    )
-    grade.set_defaults(run=_grade)
+    repeated = {"action": "append", "default": []}
+    column = 'an existing column to fill; with several sets, say which, as in "2=Homework 4"'
+    grade("--gradebook-column HEADING", column, **repeated)
 
-    for each, table in {assign: "roster", grade: "gradebook"}.items():
-        each.add_argument(
-            "--name-column",
-            metavar="HEADING",
-            action="append",
-            default=[],
-            help=f"the {table}'s column of names; give it twice for first and last names",
-        )
-        each.add_argument("--id-column", metavar="HEADING", help=f"the {table}'s column of IDs")
-        each.add_argument("--set", metavar="N", help="only this problem set (default: all)")
-        each.add_argument(
-            "--timeout", metavar="SECONDS", default="60", help="time for one notebook (default: 60)"
-        )
-        each.add_argument(
-            "--output", metavar="DIR", type=_path, required=True, help="where to write"
-        )
-
-    for writer in (reproduce, notebooks, assign, grade):
-        writer.add_argument("--force", action="store_true", help="overwrite files in the way")
+    for add, table in [(assign, "roster"), (grade, "gradebook")]:
+        column = f"the {table}'s column of names; give it twice for first and last names"
+        add("--name-column HEADING", column, **repeated)
+        add("--id-column HEADING", f"the {table}'s column of IDs")
+        add("--set N", "only this problem set (default: all)")
+        add("--timeout SECONDS", "time for one notebook (default: 60)", default="60")
+        add("--output DIR", "where to write", required=True)
     return parser
+
+
+def _run(options: argparse.Namespace) -> None:
+    for name, (low, high) in _RANGES.items():
+        if (text := getattr(options, name, None)) is not None:
+            setattr(options, name, integer(f"--{name}", text, low, high))
+    # nbformat's validator would spend seconds compiling this grammar, and no notebook needs it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    options.run(options)
 
 
 def _press_ctrl_c(number: int, frame: FrameType | None) -> None:
@@ -225,4 +197,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names, on a narrow Windows code page
     options = _parser().parse_args(arguments)
-    return run_command("lcrlib", lambda: options.run(options))
+    return run_command("lcrlib", lambda: _run(options))

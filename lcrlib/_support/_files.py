@@ -5,7 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,11 @@ def notebook_folder() -> Path:
     return installed if installed.is_dir() else package.parent / "notebooks"
 
 
+def as_published(notebook: Path) -> dict[str, Any]:
+    """The `parameters` and `files` of a notebook's stored run, which its metadata keeps."""
+    return json.loads(notebook.read_bytes())["metadata"].get("lcrlib", {})
+
+
 @contextmanager
 def leaving_no_empty_folder(paths: Iterable[Path]) -> Iterator[None]:
     """Afterwards, remove each folder that was made for these files, unless it holds something."""
@@ -32,54 +37,43 @@ def leaving_no_empty_folder(paths: Iterable[Path]) -> Iterator[None]:
                 folder.rmdir()
 
 
-def _spare_file(path: Path, spares: list[Path]) -> Path:
+def _spare_file(path: Path, at_exit: ExitStack) -> Path:
     """A new empty file beside `path`, with its permissions and group before it has any content."""
     spare = path.with_name(f".{uuid.uuid4().hex[:12]}.tmp")
-    spares.append(spare)
+    at_exit.callback(spare.unlink, missing_ok=True)
     spare.touch(0o600 if path.exists() else 0o666)
     if path.exists() and path.stat().st_gid != spare.stat().st_gid:
         os.chown(spare, -1, path.stat().st_gid)
     return spare
 
 
-def _replace_all(contents: Mapping[Path, bytes]) -> None:
-    spares: list[Path] = []
-    staged, backups, replaced = {}, {}, []
-    try:
-        for path, content in contents.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            staged[path] = _spare_file(path, spares)
-            staged[path].write_bytes(content)
-            if path.exists():
-                backups[path] = Path(shutil.copy2(path, _spare_file(path, spares)))
-                shutil.copymode(path, staged[path])
-        for path, spare in staged.items():
-            replaced.append(path)
-            spare.replace(path)
-    except BaseException as error:
-        for done in replaced:
-            if staged[done].exists():  # it was never moved
-                continue
-            if done in backups:
-                backups[done].replace(done)
-            else:
-                done.unlink()
-        if isinstance(error, OSError):
-            advice = " If it is open in another program, close it." if replaced else ""
-            raise type(error)(
-                f"cannot write {path}: {error.strerror or error}. Nothing was changed.{advice}"
-            ) from None
-        raise
-    finally:
-        for spare in spares:
-            spare.unlink(missing_ok=True)
-
-
 def write_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     """Write every file, or if any one cannot be written, leave them all as they were."""
     paths = {(folder / name).resolve(): content for name, content in contents.items()}
-    with leaving_no_empty_folder(paths):
-        _replace_all(paths)
+    staged, backups, moving = {}, {}, False
+    with leaving_no_empty_folder(paths), ExitStack() as at_exit:
+        try:
+            for path, content in paths.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                staged[path] = _spare_file(path, at_exit)
+                staged[path].write_bytes(content)
+                if path.exists():
+                    backups[path] = Path(shutil.copy2(path, _spare_file(path, at_exit)))
+                    shutil.copymode(path, staged[path])
+            moving = True
+            for path, spare in staged.items():
+                spare.replace(path)
+        except BaseException as error:
+            for done in [done for done in staged if moving and not staged[done].exists()]:
+                if done in backups:
+                    backups[done].replace(done)
+                else:
+                    done.unlink()
+            if not isinstance(error, OSError):
+                raise
+            message = f"cannot write {path}: {error.strerror or error}. Nothing was changed."
+            advice = " If it is open in another program, close it." if moving else ""
+            raise type(error)(message + advice) from None
 
 
 def some_of(names: Sequence[str]) -> str:

@@ -7,7 +7,7 @@ import json
 import os
 import sys
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 from lcrlib import __version__
 from lcrlib._support import _files
 
+MANIFEST, VERDICTS = "manifest.json", "paper_check.csv"  # of `lcrlib reproduce`
 _LARGEST = 10**9  # bytes; a larger JSON file is somebody's data, not a record
 
 
@@ -28,8 +29,6 @@ def fingerprint(content: bytes) -> str:
 def read_record(path: Path) -> dict[str, Any]:
     """The record at `path`; empty if the file is missing or is something else."""
     with suppress(OSError, ValueError, AttributeError, LookupError, TypeError):
-        if path.name == ".built":  # the site's record in release 2: a name on each line
-            return {"files": path.read_text("utf-8").splitlines()}
         record = json.loads(path.read_bytes()) if path.stat().st_size < _LARGEST else {}
         signed = "lcrlib" in record.get("versions", record) or "lcrlib" in record["format"]
         if signed and {"format", "files"} <= record.keys():
@@ -37,12 +36,31 @@ def read_record(path: Path) -> dict[str, Any]:
     return {}
 
 
+def paper_run(folder: Path) -> dict[str, Any] | None:
+    """If `folder` holds a run at the paper's scale, the parameters of each of its notebooks."""
+    manifest = read_record(folder / MANIFEST)
+    return manifest["notebooks"] if manifest.get("paper_scale") else None
+
+
 def _digests(record: dict[str, Any]) -> dict[str, str | None]:
     """The digest of each file in a record. None, from a record of names alone, fits any content."""
     names = list(record.get("files", []))
     if "notebooks" in record:  # a manifest lists only what its notebooks saved
-        names += ["paper_check.csv", *(f"executed/{name}.ipynb" for name in record["notebooks"])]
+        names += [VERDICTS, *(f"executed/{name}.ipynb" for name in record["notebooks"])]
     return record.get("digests", dict.fromkeys(names))
+
+
+def _lock(file: Path) -> AbstractContextManager:
+    try:
+        return FileLock(file).acquire(timeout=3)
+    except Timeout:
+        print(f"Waiting for another run to finish in {file.parent}", file=sys.stderr)
+        return FileLock(file).acquire()
+    except OSError as error:
+        if error.filename:  # it was not the locking that failed, but making the file
+            raise
+        print(f"{file.parent} has no file locks, so make one run at a time there.", file=sys.stderr)
+        return nullcontext()
 
 
 @dataclass(frozen=True)
@@ -60,24 +78,18 @@ class OutputFolder:
         """Keep other runs waiting. Enter this before reading the folder, and write inside it."""
         self.check([])
         file = self.path.resolve() / ".lcrlib.lock"
-        with _files.leaving_no_empty_folder([file]):
+        with _files.leaving_no_empty_folder([file]), _lock(file):
             try:
-                held = FileLock(file).acquire(timeout=3)
-            except Timeout:
-                print(f"Waiting for another run to finish in {self.path}", file=sys.stderr)
-                held = FileLock(file).acquire()
-            with held:
-                try:
-                    yield self
-                finally:
-                    with suppress(OSError):  # Windows cannot remove it while it is held
-                        file.unlink()
+                yield self
+            finally:
+                with suppress(OSError):  # Windows cannot remove it while it is held
+                    file.unlink()
 
     def _not_ours(self, names: Collection[str]) -> list[str]:
         """Those of the files that exist, and are not as any record in the folder has them."""
         present = {name: self.path / name for name in names if (self.path / name).exists()}
         written: set[tuple[str, str | None]] = set()
-        for path in [*self.path.glob("*.json"), self.path / ".built"] if present else []:
+        for path in self.path.glob("*.json") if present else []:
             if record := read_record(path):
                 written |= {(path.name, None), *_digests(record).items()}
         return [
@@ -110,30 +122,18 @@ class OutputFolder:
         self,
         files: Mapping[str, bytes],
         about: Mapping[str, Any] | None = None,
-        *,
         merged: Collection[str] = (),
-        prune: bool = False,
     ) -> None:
         """Write the files and the record, all or none. `about` sets fields of the record.
 
-        The `merged` files take in the user's edits, so those do not stand in their way. With
-        `prune`, files of earlier runs that are not among `files` go, unless they were edited.
+        The `merged` files take in the user's edits, so those do not stand in their way.
         """
         self.check([name for name in self.changed(files) if name not in merged])
         digests = _digests(read_record(self.path / self.record))
         digests |= {name: fingerprint(content) for name, content in files.items()}
-        stale: set[str] = set()
-        if prune:
-            digests = _digests(read_record(self.path / ".built")) | digests
-            inside = {path.relative_to(self.path).as_posix() for path in self.path.rglob("*")}
-            stale = (inside & {*digests, ".built"}) - files.keys()
-            stale -= set(self._not_ours(stale))
-            digests = {name: digests[name] for name in files}
         record = {"format": 1, "lcrlib": __version__, "files": list(files), **(about or {})}
         contents = {**files, self.record: _files.json_bytes(record | {"digests": digests})}
         _files.write_files(self.path, contents)
-        for name in stale:
-            (self.path / name).unlink()
         for folder in {(self.path / name).parent for name in contents}:
             for spare in folder.glob(_files.SPARES):  # left by a run that was killed outright
                 spare.unlink()

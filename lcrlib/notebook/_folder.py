@@ -2,18 +2,22 @@
 
 from collections.abc import Collection, Mapping
 from io import BytesIO
+from math import frexp
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.scale import FuncTransform
+from matplotlib.transforms import blended_transform_factory
 
-from lcrlib._support._files import notebook_folder
-from lcrlib._support._output import OutputFolder
+from lcrlib._support._files import as_published, notebook_folder
+from lcrlib._support._output import OutputFolder, paper_run
 from lcrlib._support._typed import ParameterError
 from lcrlib.notebook._floats import DOCUMENT, DOCUMENT_NAME
-from lcrlib.notebook._parameters import BOX_RULES
-from lcrlib.paper._manifest import as_published, paper_run
+from lcrlib.notebook._parameters import BOX_RULES, as_recorded
 
 _DPI = 200
 
@@ -24,8 +28,21 @@ def csv_bytes(data: pd.DataFrame | pd.Series) -> bytes:
     return text.encode()
 
 
+def _rounded(axis: Axis) -> FuncTransform:
+    """The axis's own scale, rounded to a grid of some 3,000 steps, which is finer than a pixel."""
+    scale = axis.get_transform()
+    # A power of two, so that the last digits of the limits do not change it.
+    step = 2.0 ** (frexp(np.ptp(scale.transform(axis.get_view_interval()[:, None])))[1] - 12)
+    return FuncTransform(
+        lambda values: np.round(scale.transform(values) / step) * step, scale.inverted().transform
+    )
+
+
 def figure_bytes(figure: Figure, kind: str) -> bytes:
-    """A figure's file, without the dates and versions that would change from run to run."""
+    """A figure's file, without the dates, versions and last digits that vary from run to run."""
+    for ax in figure.axes:
+        if ax.name == "rectilinear" and not ax.images:  # an image's colours are rounded already
+            ax.transScale.set(blended_transform_factory(_rounded(ax.xaxis), _rounded(ax.yaxis)))
     file = BytesIO()
     unwanted = ["Software"] if kind == "png" else ["CreationDate", "Creator", "Producer"]
     figure.savefig(file, format=kind, dpi=_DPI, metadata=dict.fromkeys(unwanted))
@@ -35,8 +52,9 @@ def figure_bytes(figure: Figure, kind: str) -> bytes:
 class ResultFolder:
     """Refuses, as early as it can know, a place where results could not or should not go."""
 
-    def __init__(self, path: str, notebook: str, parameters: dict[str, Any], force: bool) -> None:
-        self.path, self.parameters = Path(path).absolute(), parameters
+    def __init__(self, path: str, notebook: str, values: Mapping[str, Any]) -> None:
+        self.path, self.parameters = Path(path).absolute(), as_recorded(values)
+        force = values.get("force", False)
         self.output = OutputFolder(
             self.path, force, f"{notebook}.json", "output_dir", "set the parameter force to true"
         )
@@ -45,7 +63,7 @@ class ResultFolder:
         # A run from before a parameter was added had that parameter's default.
         defaults = BOX_RULES | published.get("parameters", {})
         kept = paper_run(self.path)
-        if kept is not None and defaults | kept.get(notebook, {}) != defaults | parameters:
+        if kept is not None and defaults | kept.get(notebook, {}) != defaults | self.parameters:
             raise ParameterError(
                 f"output_dir must not be {path}, which holds the paper's own results; "
                 "choose another folder for new parameters"

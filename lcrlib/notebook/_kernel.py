@@ -1,5 +1,6 @@
 """Saying so when a live kernel's results are not for the parameters that are now typed."""
 
+import linecache
 import symtable
 import sys
 from collections.abc import Collection, Mapping, Sequence
@@ -55,6 +56,16 @@ class KernelWatch:
                     raise ParameterError("the parameters cell has an error: mend it, and run it")
                 return with_overrides(lines, sources[place + 1 :], known)
         return self.lines or with_overrides({}, sources, known)
+
+    def types(self) -> Lines:
+        """For a runner that keeps no history, on Python 3.14, where only the last type survives."""
+        if "__annotate__" not in self.namespace:
+            return {}
+        cells = filter(self.shell.compile.format_code_name, list(linecache.cache))
+        lines = (
+            line for cell in cells for line in lines_in("".join(linecache.getlines(cell))).items()
+        )
+        return {name: line for name, line in lines if line.has_type and name in self.namespace}
 
     def accept(self, stated: Sequence[str], lines: Lines, values: Mapping[str, Any]) -> None:
         """Note the values that were read. The namespace must still hold them as typed."""

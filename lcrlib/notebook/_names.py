@@ -54,14 +54,14 @@ def lines_in(source: str, known: Collection[str] = ()) -> Lines:
     return lines
 
 
-def _closest(name: str, others: Iterable[str], closeness: float = 0.6) -> str | None:
+def closest(name: str, others: Iterable[str], closeness: float = 0.6) -> str | None:
     return next(iter(get_close_matches(name.lower(), sorted(others), 1, closeness)), None)
 
 
 def _misspelling_of(name: str, known: Iterable[str]) -> str | None:
     """The known name that `name` misspells. A plural or a compound is a name of its own."""
     others = (k for k in known if f"_{k}_" not in f"_{name}_" and name != k.rstrip("s") + "s")
-    return _closest(name, others, 0.8)
+    return closest(name, others, 0.8)
 
 
 def _unknown(name: str, meant: str | None, advice: str) -> ParameterError:
@@ -78,8 +78,10 @@ def with_overrides(lines: Lines, sources: Sequence[str], known: Collection[str])
         for name, line in lines_in(source, known).items():
             if name in lines:
                 lines[name] = lines[name]._replace(text=line.text)
+            elif name.startswith("PAPERMILL_"):  # from --inject-paths
+                continue
             elif is_papermill and name != "force":
-                raise _unknown(name, _closest(name, lines), f"It takes {', '.join(lines)}.")
+                raise _unknown(name, closest(name, lines), f"It takes {', '.join(lines)}.")
             elif name in known or line.has_type or not has_types:
                 lines[name] = line
             elif meant := _misspelling_of(name, lines):
@@ -98,16 +100,16 @@ def _published_line(notebook: str, name: str) -> str:
     return f"{name} = ..."
 
 
-def check_names(notebook: str, lines: Lines, stated: Sequence[str], known: Collection[str]) -> None:
-    """Refuse a stated name that has no line, and a new name that misspells a known one."""
-    added = [name for name in lines if name not in stated and name not in known]
+def check_names(notebook: str, lines: Lines, stated: Sequence[str], used: Collection[str]) -> None:
+    """Refuse a stated name that has no line, and a new name that misspells one it could use."""
+    added = [name for name in lines if name not in used]
     for name in stated:
         if name in lines:
             continue
         line = _published_line(notebook, name)
-        if typed := _closest(name, added):
+        if typed := closest(name, added):
             raise _unknown(typed, name, f"The parameters cell needs a line such as {line}")
         raise ParameterError(f"{name} is missing from the parameters cell. Put back: {line}")
     for name in added:
-        if meant := _misspelling_of(name, set(known) - {*lines, "force"}):
+        if meant := _misspelling_of(name, set(used) - {*lines, "force"}):
             raise _unknown(name, meant, "If not, choose a name that is less like it.")

@@ -1,6 +1,7 @@
 """Reading the parameters that a notebook declares, and the game that they describe."""
 
 import ast
+import json
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -15,7 +16,7 @@ from lcrlib._rules import MAX_OUT_AFTER, Game, State, check_state
 from lcrlib._support import _typed
 from lcrlib._support._typed import ParameterError, refuse
 from lcrlib.notebook._display import literal
-from lcrlib.notebook._names import Line, Lines
+from lcrlib.notebook._names import Line, Lines, closest
 
 _Reader = Callable[[str, Any], Any]
 Limits = Mapping[str, tuple[int, int] | tuple[str, ...]]
@@ -73,12 +74,21 @@ _KINDS: dict[str, _Reader] = {
 }
 
 
+def names_used(stated: Collection[str], limits: Limits) -> set[str]:
+    """The names that can have an effect. A notebook that takes one of a game's rules takes all."""
+    if not stated:
+        return {*COMMON, *limits}
+    rules = BOX_RULES if BOX_RULES.keys() & stated else ()
+    return {*stated, *limits, *rules, "output_dir", "force"}
+
+
 def lines_of(namespace: Mapping[str, Any], known: Collection[str]) -> Lines:
     """The parameters in a plain dictionary, or in globals whose cells cannot be seen."""
-    kinds = namespace.get("__annotations__", {})
+    annotate = namespace.get("__annotate__")  # in place of __annotations__, from Python 3.14
+    kinds = annotate(1) if annotate else namespace.get("__annotations__", {})
     is_globals = "__builtins__" in namespace
     return {
-        name: Line(getattr(kinds.get(name), "__name__", ""))
+        name: Line(getattr(kinds.get(name), "__name__", str(kinds.get(name, ""))))
         for name in namespace
         if name in known or name in kinds or not is_globals
     }
@@ -155,23 +165,45 @@ def table_from(values: Mapping[str, Any], limits: Limits) -> tuple[dict, Game | 
     return rules, game, position
 
 
-def describe(values: dict, rules: dict, game: Game | None, position: State | None) -> str:
-    """The game and the parameters in Markdown, for the reader to check."""
-    listed = ", ".join(
+def as_recorded(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The parameters that bear on the results, as JSON holds them."""
+    asked = {name: values[name] for name in values if name not in ("output_dir", "force")}
+    return json.loads(json.dumps(asked, default=str))
+
+
+def _listed(values: Mapping[str, Any]) -> str:
+    return ", ".join(
         f"`{name}` = {value:,}" if name == "games" else f"`{name}` = {literal(value)}"
-        for name, value in values.items()
+        for name, value in as_recorded(values).items()
     )
-    parameters = f"**Parameters:** {listed or 'none'}."
+
+
+def _game_in_words(values: Mapping[str, Any], limits: Limits) -> str:
+    rules, game, position = table_from(values, limits)
     if game:
         text = f"{game}."
     elif "players" in values or "max_players" in values:
         size = f"{values['players']:,}" if "players" in values else f"2 to {values['max_players']}"
         text = f"{size}{str(game_from(rules | {'players': 2})).removeprefix('2')}."
     else:
-        return parameters
+        return ""
     if position:
         stacks = ", ".join(map(str, position.chips))
         text += f" Position: stacks {stacks}, with seat {position.seat} to play."
         if values.get("modified_start"):
             text += " The opening turn is past, so the modified start plays no part."
-    return f"**Game:** {text}\n\n{parameters}"
+    return f"**Game:** {text}\n\n"
+
+
+def describe(values: Mapping[str, Any], stated: Collection[str], limits: Limits) -> str:
+    """The game and the parameters in Markdown, for the reader to check."""
+    names = names_used(stated, limits) if stated else values
+    used = {name: values[name] for name in values if name in names}
+    text = f"{_game_in_words(used, limits)}**Parameters:** {_listed(used) or 'none'}."
+    for name in sorted(values.keys() - used.keys()):
+        text += (
+            f"\n\n**{_listed({name: values[name]})} is not used**, unless by a cell of your own."
+        )
+        if meant := closest(name, stated):
+            text += f" Did you mean {meant}?"
+    return text

@@ -1,52 +1,31 @@
 """One run of a notebook: what it was asked, what it shows, and what it saves."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
 from IPython.display import display
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from lcrlib import paper
 from lcrlib._rules import Game
 from lcrlib._support._files import TRANSIENT
-from lcrlib._support._output import fingerprint
+from lcrlib._support._output import VERDICTS, fingerprint
 from lcrlib._support._typed import ParameterError
+from lcrlib.notebook import _floats, _parameters
 from lcrlib.notebook._display import say, show, table_cells
-from lcrlib.notebook._floats import (
-    DOCUMENT,
-    DOCUMENT_NAME,
-    Result,
-    figure_float,
-    game_and_methods,
-    table_float,
-)
 from lcrlib.notebook._folder import ResultFolder, csv_bytes, figure_bytes
 from lcrlib.notebook._kernel import KernelWatch
 from lcrlib.notebook._latex import latex
 from lcrlib.notebook._names import check_names
-from lcrlib.notebook._parameters import (
-    COMMON,
-    Limits,
-    describe,
-    game_from,
-    lines_of,
-    read_values,
-    table_from,
-)
+from lcrlib.notebook._parameters import COMMON, Limits, game_from, lines_of, names_used
 from lcrlib.paper._claims import CLAIMS, has_papers_rules
-from lcrlib.paper._manifest import VERDICTS
 from lcrlib.plots._style import RC
 
+Table = pd.DataFrame | pd.Series
 _SHOWN_DPI, _WIDEST = 120, 840  # pixels on a screen
-
-
-def _figure_of(ax: Axes) -> Figure:
-    return cast(Figure, ax.get_figure(root=True))
 
 
 class Run:
@@ -75,16 +54,14 @@ class Run:
         with self._refusing():
             lines = watch.typed_lines(stated, known) if watch else {}
             if not any(line.has_type for line in lines.values()):
-                lines = lines_of(namespace, known) | lines
-            check_names(notebook, lines, stated, known)
-            values = read_values(lines, namespace, limits)
-            self._rules, self.game, self.position = table_from(values, limits)
-            asked = {name: values[name] for name in values if name not in ("output_dir", "force")}
-            asked = json.loads(json.dumps(asked, default=str))
+                lines = lines_of(namespace, known) | (watch.types() if watch else {}) | lines
+            check_names(notebook, lines, stated, names_used(stated, limits))
+            values = _parameters.read_values(lines, namespace, limits)
+            self._rules, self.game, self.position = _parameters.table_from(values, limits)
             self._folder = None
             if folder := values.get("output_dir"):
-                self._folder = ResultFolder(folder, notebook, asked, values.get("force", False))
-            self._summary = describe(asked, self._rules, self.game, self.position)
+                self._folder = ResultFolder(folder, notebook, values)
+            self._summary = _parameters.describe(values, stated, limits)
         if watch:
             watch.accept(stated, lines, values)
         namespace.update(values)
@@ -121,7 +98,7 @@ class Run:
             self._folder.claim([name])
         self._files[name] = content
 
-    def data(self, name: str, data: pd.DataFrame | pd.Series) -> None:
+    def data(self, name: str, data: Table) -> None:
         """Keep `data` as `name`.csv."""
         self._keep(f"{name}.csv", csv_bytes(data))
 
@@ -132,12 +109,10 @@ class Run:
         self._keep(f"{name}.tex", latex(heading, rows).encode())
         show(shown, digits=digits)
 
-    def figure(
-        self, ax: Axes, caption: str, *, data: pd.DataFrame | pd.Series, name: str = ""
-    ) -> None:
+    def figure(self, ax: Axes, caption: str, *, data: Table, name: str = "") -> None:
         """Show a figure with its caption. With a `name`, keep it as PNG, PDF and CSV."""
         self._check_current()
-        figure = _figure_of(ax)
+        figure = ax.figure.figure
         png = figure_bytes(figure, "png")
         if name and self._folder:
             self._keep(f"{name}.png", png)
@@ -152,7 +127,7 @@ class Run:
         say(caption)
 
     def for_paper(
-        self, name: str, item: pd.DataFrame | Axes, caption: str, results: Iterable[Result] = ()
+        self, name: str, item: Table | Axes, caption: str, results: Iterable[_floats.Result] = ()
     ) -> None:
         """Keep a table or figure as a LaTeX float, paper_`name`.tex, without showing it.
 
@@ -161,15 +136,17 @@ class Run:
         """
         name, results = f"paper_{name}", list(results)
         if results:
-            caption += f" {game_and_methods(results)}"
-        if isinstance(item, pd.DataFrame):
-            self._keep(f"{name}.tex", table_float(name, item, caption).encode())
+            caption += f" {_floats.game_and_methods(results)}"
+        if isinstance(item, Table):
+            self._keep(
+                f"{name}.tex", _floats.table_float(name, pd.DataFrame(item), caption).encode()
+            )
         else:
-            self._keep(f"{name}.tex", figure_float(name, caption).encode())
+            self._keep(f"{name}.tex", _floats.figure_float(name, caption).encode())
             if self._folder:
-                self._keep(f"{name}.pdf", figure_bytes(_figure_of(item), "pdf"))
-            plt.close(_figure_of(item))
-        self._keep(DOCUMENT_NAME, DOCUMENT)
+                self._keep(f"{name}.pdf", figure_bytes(item.figure.figure, "pdf"))
+            plt.close(item.figure.figure)
+        self._keep(_floats.DOCUMENT_NAME, _floats.DOCUMENT)
 
     def judge(self, part: str, /, *results: Any) -> None:
         """Give the verdict on a part of the paper, such as "Tables 3 and 4", if this is its game.

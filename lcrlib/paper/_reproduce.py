@@ -4,6 +4,7 @@ import sys
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import pandas as pd
@@ -11,19 +12,28 @@ import papermill
 
 from lcrlib import __version__
 from lcrlib._support._execute import execute_all, stored
-from lcrlib._support._files import json_bytes, notebook_folder, some_of, write_files
-from lcrlib._support._output import OutputFolder, read_record
-from lcrlib.paper._manifest import MANIFEST, VERDICTS, as_published, paper_run
+from lcrlib._support._files import as_published, json_bytes, notebook_folder, some_of, write_files
+from lcrlib._support._output import MANIFEST, VERDICTS, OutputFolder, paper_run, read_record
+from lcrlib._support._typed import number
 from lcrlib.paper._printed import printed_values
 
+_ALL, _PAPERS = "[0-9][0-9]_*.ipynb", "0[1-6]_*.ipynb"
 _PACKAGES = ["matplotlib", "numba", "numpy", "pandas", "papermill", "python-flint", "scipy"]
 
 
-def saving_notebooks() -> dict[Path, list[str]]:
+def saving_notebooks(pattern: str = _ALL) -> dict[Path, dict[str, dict]]:
     """The numbered notebooks that take `output_dir`, each with its parameters."""
-    paths = sorted(notebook_folder().glob("[0-9][0-9]_*.ipynb"))
-    found = {path: list(papermill.inspect_notebook(nbformat.read(path, 4))) for path in paths}
-    return {path: names for path, names in found.items() if "output_dir" in names}
+    paths = sorted(notebook_folder().glob(pattern))
+    found = {path: papermill.inspect_notebook(nbformat.read(path, 4)) for path in paths}
+    return {path: declared for path, declared in found.items() if "output_dir" in declared}
+
+
+def _changes(path: Path, declared: dict[str, dict], games: int | None) -> dict[str, int]:
+    """What --games does to a notebook. Beyond the paper, it can only lower the default."""
+    if games is None or "games" not in declared:
+        return {}
+    default = number(declared["games"]["default"]) or 0
+    return {"games": games} if path.match(_PAPERS) or games < default else {}
 
 
 def gather_checks(by_notebook: dict[str, list[dict]], complete: bool = True) -> pd.DataFrame:
@@ -59,10 +69,10 @@ def summary(checks: pd.DataFrame) -> str:
     return "\n".join(lines)
 
 
-def _run(jobs: dict[Path, dict]) -> tuple[dict[str, bytes], dict[str, dict], dict[str, bytes]]:
+def _run(jobs: dict[Path, dict]) -> tuple[dict[Path, Any], dict[str, dict], dict[str, bytes]]:
     """The executed notebooks, the record of each by name, and all the files that they made."""
     with tempfile.TemporaryDirectory() as temporary:
-        # The first lessons are the shortest, so they go last, and both cores finish together.
+        # The last to start are short, or simulate on every core, so the cores finish together.
         order = reversed(jobs)
         done = execute_all({path: {**jobs[path], "output_dir": temporary} for path in order})
         records = {path.stem: read_record(Path(temporary, f"{path.stem}.json")) for path in jobs}
@@ -72,31 +82,35 @@ def _run(jobs: dict[Path, dict]) -> tuple[dict[str, bytes], dict[str, dict], dic
                 "nb.start and end with run.finish(); give a mere copy a name with no number."
             )
         names = [name for record in records.values() for name in record["files"]]
-        files = {name: Path(temporary, name).read_bytes() for name in names}
-    notebooks = {}
-    for path, changed in jobs.items():
-        record = records[path.stem]
-        published = {"parameters": record["parameters"], **as_published(path)}
-        about = published | {"files": record["files"]}
-        notebooks[path.name] = stored(path, done[path], changed, lcrlib=about)
-    return notebooks, records, files
+        return done, records, {name: Path(temporary, name).read_bytes() for name in names}
 
 
-def reproduce(output: Path, games: int | None, force: bool) -> None:
-    """Nothing is written to `output` until every notebook has run and every check has passed."""
-    with OutputFolder(output, force, MANIFEST).locked() as folder:
-        _reproduce(folder, games)
+def _manifest(records: dict[str, dict], paper_scale: bool, earlier: dict) -> dict:
+    """Notebooks of the `earlier` manifest that did not run this time stay as it has them."""
+    kept = {name: ran for name, ran in earlier.get("notebooks", {}).items() if name not in records}
+    versions = {"lcrlib": __version__, "python": ".".join(map(str, sys.version_info[:2]))}
+    versions |= {package: version(package) for package in _PACKAGES}
+    files = {file: name for name, record in records.items() for file in record["files"]}
+    manifest = {
+        "format": 1,
+        "paper_scale": paper_scale and (not kept or earlier["paper_scale"]),
+        "notebooks": {name: record["parameters"] for name, record in records.items()} | kept,
+        "files": files | {f: name for f, name in earlier.get("files", {}).items() if name in kept},
+        "versions": versions,
+    }
+    if kept and (theirs := earlier.get("other_versions", earlier["versions"])) != versions:
+        manifest["other_versions"] = theirs
+    return manifest
 
 
-def _reproduce(folder: OutputFolder, games: int | None) -> None:
+def reproduce(folder: OutputFolder, games: int | None, only_paper: bool) -> None:
+    """Nothing is written to the locked `folder` until every notebook and check has passed."""
     output = folder.path
     if games is not None and paper_run(output) is not None:
         raise ValueError(f"--output must not be {output}, which holds the paper's own results")
-    jobs = {
-        path: {"games": games} if games and "games" in names else {}
-        for path, names in saving_notebooks().items()
-    }
-    published = {path.stem: as_published(path) for path in jobs}
+    found = saving_notebooks(_PAPERS if only_paper else _ALL)
+    jobs = {path: _changes(path, declared, games) for path, declared in found.items()}
+    published = {path: as_published(path) for path in jobs}
     # A checkout's own figures/ goes with its own notebooks, which are refreshed where they are.
     checkout = notebook_folder().parent
     in_checkout = output.resolve() == checkout / "figures" and games is None
@@ -104,26 +118,19 @@ def _reproduce(folder: OutputFolder, games: int | None) -> None:
     copies = [] if in_checkout else [f"executed/{path.name}" for path in jobs]
     expected = [name for about in published.values() for name in about.get("files", [])]
     folder.check([*expected, *copies, VERDICTS])
-    notebooks, records, files = _run(jobs)
+    done, records, files = _run(jobs)
 
-    edited = []
+    notebooks, edited = {}, []
     for path, changed in jobs.items():
-        ran = records[path.stem]["parameters"]
-        if ran != published[path.stem].get("parameters", ran) | changed:
+        record = records[path.stem]
+        about = {"parameters": record["parameters"], **published[path], "files": record["files"]}
+        notebooks[path.name] = stored(path, done[path], changed, lcrlib=about)
+        if record["parameters"] != about["parameters"] | changed:
             edited.append(path.stem)
     checks = gather_checks({name: r["paper_check"] for name, r in records.items()}, not edited)
     files[VERDICTS] = checks.to_csv(lineterminator="\n").encode()
-    manifest = {
-        "format": 1,
-        "paper_scale": games is None and not edited,
-        "notebooks": {name: record["parameters"] for name, record in records.items()},
-        "files": {file: name for name, record in records.items() for file in record["files"]},
-        "versions": {
-            "lcrlib": __version__,
-            "python": ".".join(map(str, sys.version_info[:2])),
-            **{package: version(package) for package in _PACKAGES},
-        },
-    }
+    earlier = read_record(output / MANIFEST) if only_paper else {}
+    manifest = _manifest(records, games is None and not edited, earlier)
     if in_checkout:
         # Git tracks these files, so the manifest has no digests: images differ between machines.
         folder.check(folder.changed(files))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import sys
 import zipfile
 
@@ -25,6 +26,7 @@ def test_help_and_version_load_nothing_heavy():
     [
         (["--games", "1e5"], "--games needs --output"),
         (["--games", "2.5", "--output", "new"], "--games must be a whole number"),
+        (["--games", "500", "--output", "new"], "--games must be a whole number from 1,000"),
         (["--games", "1e5", "--output", "kept"], "holds the paper's own results"),
         (["--output", "kept/manifest.json"], "must be a folder"),
     ],
@@ -62,14 +64,30 @@ def test_every_link_in_the_copied_notebooks_leads_somewhere(tmp_path):
     assert [path for path in targets if tmp_path not in path.parents or not path.exists()] == []
 
 
-@pytest.fixture
-def installed(tmp_path):
-    """The built wheel, unpacked outside the checkout, and an environment that imports it."""
-    built = python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    built = python("-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=ROOT)
     assert built.returncode == 0, built.stderr
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "{site}")
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture
+def installed(wheel, tmp_path):
+    """The built wheel, unpacked outside the checkout, and an environment that imports it."""
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tmp_path / "{site}")
     return {**os.environ, "PYTHONPATH": str(tmp_path / "{site}")}
+
+
+def lend_compiled_code(site):
+    """Spare the wheel compiling again what the checkout has. numba goes by the sources' dates."""
+    for path in site.glob("lcrlib/**/*.py"):
+        shutil.copystat(ROOT / path.relative_to(site), path)
+    for path in ROOT.glob("lcrlib/**/__pycache__/*.nb[ic]"):
+        copy = site / path.relative_to(ROOT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
 
 
 def test_the_wheel_reproduces_the_paper_on_its_own_interpreter(installed, tmp_path):
@@ -80,16 +98,14 @@ def test_the_wheel_reproduces_the_paper_on_its_own_interpreter(installed, tmp_pa
     hostile = {"JUPYTER_PATH": str(tmp_path / "jupyter"), "MPLBACKEND": "Agg"}
     committed = contents(ROOT / "figures"), contents(NOTEBOOKS)
 
-    # The lessons hold the whole check of the paper. `make lowest` runs the others this way too.
+    lend_compiled_code(tmp_path / "{site}")
     packaged = sorted((tmp_path / "{site}/lcrlib/_notebooks").glob("*.ipynb"))
     assert [path.name for path in packaged] == sorted(p.name for p in NOTEBOOKS.glob("*.ipynb"))
-    for path in packaged[6:]:
-        path.unlink()
     makers = json.loads(committed[0]["manifest.json"])["files"]
     results = [name for name in committed[0] if not name.startswith("atlas/")]
     expected = {name for name in results if makers.get(name, "") < packaged[6].name[:2]}
 
-    command = ["-m", "lcrlib", "reproduce", "--games", "1e5", "--output", "é 1"]
+    command = ["-m", "lcrlib", "reproduce", "--only", "paper", "--games", "1e5", "--output", "é 1"]
     done = python(*command, cwd=tmp_path, env=installed | hostile | {"PYTHONUTF8": "1"})
     assert done.returncode == 0, done.stderr
     assert "12 table cells" in done.stdout.splitlines()[-1]

@@ -113,6 +113,40 @@ def test_a_deleted_line_is_given_back(cells, used, line):
 
 
 @pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("player = 8", "players"),
+        ("roll = 'LC. RR.'", "rolls"),
+        ("num_players = 8", "players"),
+        ("max_players = 8", "players"),
+        ("laps: int = 2", None),
+    ],
+)
+def test_an_added_line_is_said_not_to_be_used(cells, line, meant):
+    game, listed, note = cells(f"{YOUR_TABLE}\n{line}", YOUR_SET_UP).split("\n\n")
+    assert cells(YOUR_TABLE, YOUR_SET_UP) == f"{game}\n\n{listed}"
+    assert re.match(rf"\*\*`{line.split()[0].rstrip(':')}` = .* is not used", note)
+    assert re.findall(r"Did you mean (\w+)", note) == ([meant] if meant else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("04_best_seat", "players = 5"), ("03_monte_carlo", "seat = 2"), ("14_lcr_wild", "chips = 2")],
+)
+def test_a_name_from_another_notebook_does_not_change_the_game_that_is_shown(cells, name, line):
+    parameters, set_up = first_cells(NOTEBOOKS / f"{name}.ipynb")
+    echo, _, note = cells(f"{parameters}\n{line}", set_up).rpartition("\n\n")
+    assert "is not used" in note
+    assert echo == cells(parameters, set_up)
+
+
+@either_start
+def test_papermills_own_parameters_are_passed_over(cells, start):
+    injected = "# Parameters\nPAPERMILL_INPUT_PATH = 'a'\nPAPERMILL_OUTPUT_PATH = 'b'"
+    assert cells(PARAMETERS, injected, start) == cells(PARAMETERS, start)
+
+
+@pytest.mark.parametrize(
     "path",
     sorted(ROOT.glob("tests/data/format_*/notebooks/0[67]*.ipynb")),
     ids=lambda path: f"{path.parts[-3]}/{path.stem}",
@@ -120,7 +154,8 @@ def test_a_deleted_line_is_given_back(cells, used, line):
 def test_a_released_copy_follows_its_parameters(cells, path):
     parameters, set_up = first_cells(path)
     assert cells(parameters, set_up) == cells("seat = 2", parameters, set_up)
-    assert cells("for chips in (1, 2): pass") == ""  # as one of them does
+    # A copy that states no names may use one for something else, as one of them does.
+    assert ("was not read" in cells("for chips in (1, 2): pass")) == ("names=" in set_up)
     assert "players` = 4" in cells(
         re.sub(r"players: int = \d", "players: int = 4", parameters), set_up
     )
@@ -216,4 +251,6 @@ def test_commas_mean_what_was_typed(cells):
 
 @either_start
 def test_a_runner_that_keeps_no_history_still_gets_its_game(cells, start):
-    assert cells(PARAMETERS, start, "game.stacks, laps", history=False) == "((2, 2, 2), 2)"
+    typed = PARAMETERS.replace("laps: int = 2", "laps: int = '1e3'") + "rate: float = '2'"
+    shown = cells(typed, start, "game.stacks, laps, rate", history=False)
+    assert shown == "((2, 2, 2), 1000, 2.0)"

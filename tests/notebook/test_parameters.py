@@ -7,9 +7,11 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
-from helpers import NOTEBOOKS, contents, python
+from click.testing import CliRunner
+from helpers import NOTEBOOKS, contents
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from papermill import cli
 from pytest import approx
 
 import lcrlib as lcr
@@ -108,6 +110,13 @@ def test_a_list_of_words(typed):
     assert read(rolls=typed, __annotations__={"rolls": list})["rolls"] == ["LCH", "RR."]
 
 
+@pytest.mark.parametrize("opening", ["", "from __future__ import annotations"])
+def test_a_script_has_its_parameters_read_by_their_types(opening):
+    exec(f"{opening}\nlaps: int = '1e3'\nrate: float | None = '2'", namespace := {})
+    Run("mine", namespace)
+    assert (namespace["laps"], namespace["rate"]) == (1000, 2.0)
+
+
 @pytest.mark.parametrize("faces", [LOADED, THIRDS])
 def test_the_record_of_a_run_gives_its_die_back(faces, tmp_path):
     Run("mine", DEFAULTS | {"faces": faces, "output_dir": tmp_path}).finish()
@@ -117,14 +126,15 @@ def test_the_record_of_a_run_gives_its_die_back(faces, tmp_path):
 
 def papermill(folder, *arguments):
     output = ["-p", "output_dir", folder / "résultats du jour"]
-    return python("-m", "papermill", YOUR_TABLE, folder / "run.ipynb", *output, *arguments)
+    arguments = [YOUR_TABLE, folder / "run.ipynb", *output, *arguments]
+    return CliRunner().invoke(cli.papermill, list(map(str, arguments)))
 
 
 def test_papermill_stops_in_the_first_cells(tmp_path):
     message = "playres is not a parameter of this notebook. Did you mean players?"
     done = papermill(tmp_path, "-p", "playres", "4")
-    assert done.returncode != 0
-    assert done.stderr.strip().splitlines()[-1].startswith(f"ParameterError: {message}")
+    assert done.exit_code != 0
+    assert str(done.exception).strip().splitlines()[-1].startswith(f"ParameterError: {message}")
     assert list(contents(tmp_path)) == ["run.ipynb"]
     cells = nbformat.read(tmp_path / "run.ipynb", 4).cells
     assert max(cell.get("execution_count") or 0 for cell in cells) == 3
@@ -133,8 +143,8 @@ def test_papermill_stops_in_the_first_cells(tmp_path):
 def test_papermill_reads_a_windows_yaml_file(tmp_path):
     text = "players: 3\r\nchips: 4, 1, 2\r\nfaces: llcr.\r\nmodified_start: 'no'\r\ngames: 1e4\r\n"
     (tmp_path / "game.yaml").write_bytes(text.encode("utf-8-sig"))
-    done = papermill(tmp_path, "-f", tmp_path / "game.yaml")
-    assert done.returncode == 0, done.stderr
+    done = papermill(tmp_path, "-f", tmp_path / "game.yaml", "--inject-paths")
+    assert done.exit_code == 0, done.exception
     table = pd.read_csv(tmp_path / "résultats du jour/your_table.csv", index_col="seat")
     game = lcr.Game(3, chips=(4, 1, 2), faces="LLCRH")
     assert table.win_probability.to_dict() == approx(lcr.solve(game).win_probability.to_dict())

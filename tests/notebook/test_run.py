@@ -1,11 +1,13 @@
 """What a run keeps, and when it gives a verdict on the paper."""
 
+import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 import pytest
 
 import lcrlib as lcr
 from lcrlib import notebook as nb
-from lcrlib.notebook._folder import csv_bytes
+from lcrlib.notebook._folder import csv_bytes, figure_bytes
 
 
 def test_a_csv_file_has_thirteen_decimals_and_at_most_ten_digits():
@@ -29,3 +31,21 @@ def test_a_csv_file_has_thirteen_decimals_and_at_most_ten_digits():
 def test_the_papers_game_gets_a_verdict_however_it_is_typed(given, is_the_papers, capsys):
     nb.Run("mine", given).judge("Tables 3 and 4", {2: lcr.solve(lcr.Game(2))})
     assert ("Against the paper" in capsys.readouterr().out) == is_the_papers
+
+
+def test_a_figure_ignores_the_last_digits_of_what_is_drawn_and_no_more():
+    def drawn(noise):
+        seats = np.arange(1, 21)
+        chances = 0.02 + 0.001 * np.sin(seats) + noise * np.cos(7 * seats)
+        figure, (plain, log) = plt.subplots(2, figsize=(2, 2))
+        plain.fill_between(seats, chances, 0.02)
+        plain.errorbar(seats, chances, chances / 100, marker="o")
+        log.bar(seats, chances ** (seats / 5), log=True)
+        plain.set_axis_off()
+        log.set_axis_off()
+        return [figure_bytes(figure, kind) for kind in ("pdf", "png")]
+
+    first, same, other = map(drawn, [0, 1e-10, 1e-5])
+    assert first == same
+    assert first[0] != other[0]
+    assert first[1] != other[1]

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 from helpers import NOTEBOOKS, ROOT
 
-from lcrlib import paper
+from lcrlib import Game, paper
+from lcrlib._support._files import as_published
 from lcrlib._support._output import fingerprint
-from lcrlib.notebook import Run
+from lcrlib.notebook import Run, simulate_chips
 from lcrlib.notebook._floats import DOCUMENT_NAME
 from lcrlib.notebook._run import csv_bytes
-from lcrlib.paper._manifest import as_published
 from lcrlib.paper._reproduce import gather_checks, saving_notebooks, summary
 
 FIGURES = ROOT / "figures"
@@ -49,6 +49,16 @@ def test_every_printed_value_is_judged_and_twelve_cells_are_wrong():
     assert CHECKS.printed.to_dict() == paper.printed_values().printed.to_dict()
     assert set(CHECKS.verdict) == {"agrees", "erratum", "loose"}
     assert "12 table cells" in summary(CHECKS)
+
+
+def test_a_million_games_side_with_our_table_5_against_each_erratum():
+    games = 10**6
+    means, deviations = simulate_chips(Game(6, modified_start=True), turns=10, games=games, seed=1)
+    for (turn, seat), mean in means.stack().items():
+        check = CHECKS.loc[f"table_5/{turn}/{seat}"]
+        ours, printed = (abs(float(value) - mean) for value in (check.ours, check.printed))
+        assert ours <= 5 * deviations.loc[turn, seat] / games**0.5 + 1e-9
+        assert ours < printed or check.verdict == "agrees"
 
 
 def test_an_unchecked_value_fails_the_run():
@@ -99,7 +109,7 @@ def test_figures_is_not_stale(name):
 
     defaults = {}
     exec(next(c.source for c in cells if "parameters" in c.metadata.get("tags", [])), defaults)
-    Run(name, defaults, limits={"max_players": (2, 10_000)} if "max_players" in defaults else {})
+    Run(name, defaults, limits={size: (2, 10**10) for size in defaults if size.endswith("players")})
     values = {key: defaults[key] for key in defaults if not key.startswith(("__", "output_dir"))}
     assert json.loads(json.dumps(values)) == MANIFEST["notebooks"][name]
     assert as_published(NOTEBOOKS / f"{name}.ipynb")["parameters"] == MANIFEST["notebooks"][name]

@@ -1,5 +1,6 @@
 """The one rule for overwriting, the records that it reads, and runs that meet or are stopped."""
 
+import errno
 import json
 import os
 import signal
@@ -46,24 +47,6 @@ def test_edits_that_were_merged_are_not_in_the_way(tmp_path):
     assert read_record(tmp_path / ".lcrlib.json")["rows"] == 2
 
 
-def test_pruning_removes_only_what_was_written_there_and_not_edited(tmp_path):
-    site = tmp_path / "site"
-    write(site, dict.fromkeys(["index.html", "old.html", "edited.html", "../outside"], b"1"))
-    (site / "edited.html").write_bytes(b"edited")
-    (site / "CNAME").write_bytes(b"mine")
-    write(site, {"index.html": b"2"}, prune=True)
-    assert visible(site) == {"index.html": b"2", "edited.html": b"edited", "CNAME": b"mine"}
-    assert (tmp_path / "outside").exists()
-
-
-def test_a_site_with_a_record_of_names_is_taken_over(tmp_path):
-    for name in ("index.html", "old.html", "CNAME"):
-        (tmp_path / name).write_bytes(b"1")
-    (tmp_path / ".built").write_text("index.html\nold.html")
-    write(tmp_path, {"index.html": b"2"}, prune=True)
-    assert visible(tmp_path) == {"index.html": b"2", "CNAME": b"1"}
-
-
 def test_marks_with_a_record_of_names_are_taken_over_and_then_protected(tmp_path):
     record = {"format": "lcrlib grade 1", "files": ["grading.json", "a.html", "b.html"]}
     (tmp_path / "grading.json").write_text(json.dumps(record))
@@ -104,6 +87,19 @@ def test_runs_into_one_folder_take_turns(tmp_path):
         run.join()
     assert read_record(tmp_path / "new/.lcrlib.json")["count"] == 4
     assert visible(tmp_path / "new") == {}
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_locks_is_written_to_with_a_warning(
+    tmp_path, monkeypatch, capsys, number
+):
+    def flock(*arguments):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    write(tmp_path, {"a": b"1"})
+    assert visible(tmp_path) == {"a": b"1"}
+    assert "has no file locks" in capsys.readouterr().err
 
 
 HALF_WRITTEN = """

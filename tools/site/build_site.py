@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hosting import Host
 from pages import HERE, stage
+from pruning import replace_site
 
 from lcrlib._cli import run_command
 from lcrlib._support._output import OutputFolder
@@ -32,7 +33,7 @@ def build(output: Path, host: Host, force: bool = False) -> None:
         if subprocess.run(command).returncode:
             raise ValueError("Sphinx found the faults above, so nothing was written")
         shutil.rmtree(html / "_sources", ignore_errors=True)
-        folder.write(files_in(html), prune=True)
+        replace_site(folder, files_in(html))
 
 
 def main() -> int:

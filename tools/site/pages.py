@@ -15,13 +15,13 @@ import lessons
 import nbformat
 import scripts
 from hosting import BRANCH, WHEEL, Host
+from links import relative, relink, relink_notebook
 from nbformat import NotebookNode
 from seat_data import seat_script
 
 from lcrlib._cli import main as command
 from lcrlib._support._files import write_files
 from lcrlib.course._install import install_cell
-from lcrlib.notebook._links import relative, relink, relink_notebook
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
