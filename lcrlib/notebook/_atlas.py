@@ -26,7 +26,7 @@ def atlas(game: Game) -> pd.DataFrame | None:
     standard = isinstance(game, Game) and game.chips == game.max_dice == 3
     if not standard or face_chances(game.faces) != face_chances("LCRHHH"):
         return None
-    rows = _rows().query(f"players == {game.players} and dot_to_win == {game.dot_to_win}")
-    leaving = rows.out_after.isna() if game.out_after is None else rows.out_after == game.out_after
-    rows = rows[leaving & (rows.modified_start == game.modified_start)]
-    return rows.copy() if len(rows) else None
+    rows = _rows()[_rows().players == game.players]
+    same = (rows.modified_start == game.modified_start) & (rows.dot_to_win == game.dot_to_win)
+    same &= rows.out_after.isna() if game.out_after is None else rows.out_after == game.out_after
+    return rows[same].copy() if same.any() else None

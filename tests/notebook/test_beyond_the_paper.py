@@ -2,12 +2,15 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import NOTEBOOKS, run_cells
 from pytest import approx
 
 import lcrlib as lcr
 from lcrlib import Game
 from lcrlib import notebook as nb
+
+pytestmark = pytest.mark.usefixtures("sketches")
 
 
 def run(name, folder, **given):
@@ -53,22 +56,48 @@ def test_fairer_games_with_a_loaded_die_and_a_party_that_must_be_simulated(tmp_p
             assert (best == seat) == (step > 0)
 
 
-def test_house_rules_take_odds_from_solve_large_and_lengths_from_play(tmp_path, monkeypatch):
-    def exact_up_to_three(game, games, seed, seconds):
+@pytest.fixture
+def exact_up_to_three(monkeypatch):
+    def odds(game, games, seed, seconds):
         return lcr.solve(game) if game.players <= 3 else lcr.simulate(game, games=games, rng=seed)
 
-    def approximated(game):
-        exact = lcr.solve(game)
-        return lcr.LargeSolution(game, exact.win_probability, exact.no_winner_probability, 1e-6)
+    monkeypatch.setattr(nb, "odds", odds)
 
-    monkeypatch.setattr(nb, "odds", exact_up_to_three)
-    monkeypatch.setattr(lcr, "solve_large", approximated)
-    read, _ = run("10_house_rules", tmp_path, max_players=4, games=1000)
 
-    games = read("house_rule_games").query("players == 4").set_index("rule")
-    assert games.method["out on last chip"] == "simulated, 1,000 games"
-    dot, game = games.loc["dot to win"], Game(4, dot_to_win=True)
-    assert dot.method == "approximated without sampling"
+@pytest.mark.usefixtures("exact_up_to_three")
+def test_house_rules_take_odds_from_the_atlas_and_lengths_from_play(tmp_path, monkeypatch):
+    atlas, lacking = nb.atlas, Game(4, out_after=0)
+    monkeypatch.setattr(nb, "atlas", lambda game: None if game == lacking else atlas(game))
+    read, _ = run("10_house_rules", tmp_path, max_players=9, games=1000)
+
+    games = read("house_rule_games").set_index(["rule", "players"])
+    assert games.method["dot to win", 9] == "approximated without sampling"
+    assert games.method["out after 2 passes", 9] == "simulated, 4,194,304 games"
+    dot, game = games.loc["dot to win", 4], Game(4, dot_to_win=True)
+    assert dot.method == "exact"
     assert dot.mean_rolls == approx(lcr.simulate(game, games=1000, rng=int(dot.seed)).mean_rolls)
-    seats = read("house_rule_seats").query("players == 4 and rule == 'dot to win'")
-    assert seats.win_probability.tolist() == approx(chances(game))
+    seats = read("house_rule_seats").query("players == 4").set_index("rule")
+    assert seats.win_probability["dot to win"].tolist() == approx(chances(game))
+
+    own = games.loc["out on last chip", 4]
+    assert own.method == "simulated, 1,000 games"
+    sample = lcr.simulate(lacking, games=1000, rng=int(own.seed))
+    assert seats.win_stderr["out on last chip"].tolist() == approx(sample.win_stderr.tolist())
+
+
+@pytest.mark.usefixtures("exact_up_to_three")
+@pytest.mark.parametrize(
+    ("name", "players"),
+    [("08_fairer_games", 5), ("08_fairer_games", 6), ("10_house_rules", 3), ("10_house_rules", 4)],
+)
+def test_a_wrong_atlas_fails_the_run(name, players, tmp_path, monkeypatch):
+    def wrong(game, atlas=nb.atlas):
+        seats = atlas(game)
+        if game.players == players:
+            seats["win_probability"] = seats.win_probability.to_numpy()[::-1]
+        return seats
+
+    monkeypatch.setattr(nb, "atlas", wrong)
+    size = 6 if name == "08_fairer_games" else 4
+    with pytest.raises(AssertionError, match="differs from"):
+        run(name, tmp_path, max_players=size, games=2000)

@@ -1,15 +1,18 @@
-"""Notebooks 11 and 14 state LCR Wild in different ways, so each checks the other."""
+"""Notebooks 11 and 14 solve LCR Wild in different ways, so each checks the other."""
 
 import json
 from collections import Counter
 from itertools import product
 
+import nbformat
 import numpy as np
 import pytest
 from helpers import NOTEBOOKS, ROOT, run_cells
 from pytest import approx
 
 import lcrlib as lcr
+
+pytestmark = pytest.mark.usefixtures("sketches")
 
 ALL_TAKE_THE_ADVICE = [0.2407, 0.2467, 0.2520, 0.2607]  # four players
 
@@ -33,8 +36,17 @@ def test_notebook_11_finds_the_reference_values(lesson):
         assert getattr(result, name) == approx(known[name], abs=1e-8)
     assert table.loc["best reply"].tolist() == approx(known["best_reply_of_each_seat"], abs=1e-6)
     assert (table.idxmax() == "best reply").all()
-    as_variant = lesson["all_rob_the_richest"].win_probability
-    assert as_variant.tolist() == approx(known["win_probability"], abs=1e-8)
+
+
+def test_notebook_14_takes_over_the_rules_of_notebook_11_word_for_word():
+    first, second = (
+        [cell.source for cell in nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4).cells]
+        for name in ("11_your_own_rule", "14_lcr_wild")
+    )
+    starts = ("@cache\ndef throws(", "def pay(", "def take(")
+    rules = "\n\n\n".join(source for source in first if source.startswith(starts))
+    assert rules.count("def ") == 4
+    assert sum(source.endswith(rules) for source in second) == 1
 
 
 THROWS = [Counter(tuple(sorted(t)) for t in product("LCRWHH", repeat=dice)) for dice in range(4)]
