@@ -1,6 +1,7 @@
 """The method for large tables: its speed, and how honest its estimate of the error is.
 
-The constants in the estimate were fitted to the games of seeds 1 and 2, so the report uses 3.
+The constants in the estimate were fitted to the games of seeds 1 and 2, and to the lopsided games
+of seeds 11 and 12. So the reports use 3 and 13.
 """
 
 import json
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from math import comb
@@ -24,6 +26,10 @@ from lcrlib._engines.ring import _large, _renewal, _stretch, _tensors
 ROOT = Path(__file__).resolve().parents[2]
 MOST_POSITIONS = 1_000_000  # of the chips round the table, so that `solve` takes about a second
 DICE = ["LCRHHH", "LCR", "LLRRCHHHHHHH"]  # the box's, one with no dots, and one with few C's
+HEADING = (
+    "| Games | Answered | Refused | Error passed the estimate | Median error over estimate "
+    "| Largest | Largest error, as a part of the best chance |"
+)
 # Runs are kept for the life of a process, so each timing needs a new one.
 PROBE = """
 import json, sys, time
@@ -84,6 +90,27 @@ def solvable_games(seed: int) -> Iterator[lcr.Game]:
         effort = comb(game.players + sum(game.stacks), game.players) * max(1, game.max_dice - 2)
         if effort * (20 if game.dot_to_win else 1) <= MOST_POSITIONS:
             yield game
+
+
+def lopsided_games(seed: int) -> Iterator[lcr.Game]:
+    """Small tables whose dice often lack a face, or nearly so. Both engines answer them quickly."""
+    rng = np.random.default_rng(seed)
+    while True:
+        chances = rng.dirichlet([0.7, 1.2, 0.7, 0.7]) * (rng.random(4) < [0.85, 1, 0.85, 0.85])
+        players = int(rng.integers(6, 12))
+        uneven = rng.multinomial(rng.integers(4, 13), rng.dirichlet([1] * players)).tolist()
+        with suppress(ValueError):  # too few C's, or one seat has every chip
+            game = lcr.Game(
+                players,
+                chips=int(rng.integers(1, 4)) if rng.random() < 0.85 else uneven,
+                max_dice=int(rng.choice([1, 2, 2, 3, 3, 4])),
+                faces=dict(zip("LCRH", chances / chances.sum(), strict=True)),
+                modified_start=rng.random() < 0.2,
+                dot_to_win=rng.random() < 0.2 and chances[3] > 0,
+            )
+            positions = comb(players + sum(game.stacks), players) * (20 if game.dot_to_win else 1)
+            if positions <= MOST_POSITIONS / 5 and _large.large_seconds(game) < 1:
+                yield game
 
 
 def long_games(seed: int) -> Iterator[lcr.Game]:
@@ -149,11 +176,20 @@ def standard_game() -> None:
         )
 
 
+def list_misses(rows: pd.DataFrame) -> None:
+    for row in rows.query("ratio > 1").itertuples():
+        print(f"{row.ratio:.2f} times the estimate, {row.error:.0e} of the best chance: {row.game}")
+
+
+def lopsided() -> None:
+    print(HEADING)
+    rows = pd.DataFrame(compare(game, exact) for game in islice(lopsided_games(13), 500))
+    report("lopsided dice, 6 to 11 players", rows)
+    list_misses(rows)
+
+
 def calibration() -> None:
-    print(
-        "| Games | Answered | Refused | Error passed the estimate | Median error over estimate "
-        "| Largest | Largest error, as a part of the best chance |"
-    )
+    print(HEADING)
     rows = pd.DataFrame(compare(game, exact) for game in islice(solvable_games(3), 160))
     kinds: dict[str, Callable[[lcr.Game], bool]] = {
         "all": lambda game: True,
@@ -169,8 +205,7 @@ def calibration() -> None:
         report(name, rows[rows.game.map(belongs)])
     long = pd.DataFrame(compare(game, refined) for game in islice(long_games(3), 12))
     report("20 to 5,000 players, against a finer run", long)
-    for row in pd.concat([rows, long]).query("ratio > 1").itertuples():
-        print(f"{row.ratio:.2f} times the estimate, {row.error:.0e} of the best chance: {row.game}")
+    list_misses(pd.concat([rows, long]))
 
 
 def every_size(sizes: Iterable[int] = range(8, 10_001)) -> None:
@@ -196,5 +231,6 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "large": speed,
     "large_standard": standard_game,
     "large_error": calibration,
+    "large_lopsided": lopsided,
     "large_ranges": every_size,
 }

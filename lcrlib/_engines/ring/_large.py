@@ -3,10 +3,8 @@
 Let the last holder roll on until every chip is gone, and count the turns at which the roller holds
 every chip in play. `_tensors` finds their expected number for each seat, `_stretch` carries that
 from a table of a few dozen seats to any larger one, and `_renewal` turns it into each seat's chance
-of having the first such turn, which is its chance of winning.
-
-The error is estimated, not proved. It is a sum of parts, one for each step that is not exact.
-docs/methods.md lists them, and reports how the estimate fares against exact games.
+of having the first such turn, which is its chance of winning. Each step that is not exact adds a
+part to the estimated error, which docs/methods.md holds to exact games.
 """
 
 from dataclasses import replace
@@ -18,15 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from lcrlib._dice import face_chances
 from lcrlib._engines.ring._renewal import first_visits
-from lcrlib._engines.ring._stretch import (
-    RARE,
-    laps_until,
-    mean_passes,
-    reach,
-    straying,
-    stretched,
-    survival,
-)
+from lcrlib._engines.ring._stretch import RARE, laps_until, mean_passes, reach, stretched, wrapping
 from lcrlib._engines.ring._tensors import TOLERANCE, laps
 from lcrlib._limits import TooLargeError, check_time
 from lcrlib._progress import progress
@@ -55,8 +45,7 @@ def solve_large(game: Game, *, start: State | None = None) -> LargeSolution:
     game : Game
         Of 6 to 10,000 players, or up to 500 if their stacks differ.
     start : State, optional
-        A position in mid-game. The limits then apply to its stacks, and empty seats that are far
-        from every chip do not count.
+        A position in mid-game. The limits then apply to its stacks, and to the seats near a chip.
 
     Returns
     -------
@@ -85,13 +74,32 @@ def solve_large_until(game: Game, start: State | None, deadline: float) -> Large
     if state.winner is not None:
         return LargeSolution(game, by_seat(wins, "win_probability"), 1 - wins.sum(), 0.0, start)
     table, seats = _table_for(game, start)
-    wins[seats], errors = wins_and_errors(table, deadline)
-    error = sum(errors.values()) + (RARE if len(seats) < game.players else 0)
-    if not error <= _WORST_ERROR * max(wins.max(), 1 / game.players):
+    base, largest, middle = _plan(table)
+    if not (kept := _kept(base, largest)):
+        kept.extend(_run(base, largest, deadline))
+    alone, overflow = kept
+    found, short_rings, unexplained = _wins(table, alone, middle)
+    wins[seats], scale = found, max(found.max(), 1 / table.players)
+
+    meeting, one_way = wrapping(table)
+    trimming = TOLERANCE * (5 + 300 / sum(table.stacks))  # fitted: a long game forgets its errors
+    # Chances come out negative where the noise of trimming has passed a small leading eigenvalue.
+    negative = np.maximum(-alone, 0).sum(axis=(0, 2)).max() * base.players / table.players
+    errors = {
+        "influence that goes round the table": meeting * scale,
+        "trimming the tensors": (trimming + unexplained) * scale + negative,
+        "stacks that grow too tall": overflow * scale,
+        "a last holder with many chips": 3 * short_rings,
+    }
+    if base.players < table.players:
+        errors["stretching"] = 3 * np.abs(_wins(table, alone, middle + 1)[0] - found).max()
+    if not (error := sum(errors.values())) <= _WORST_ERROR * scale:
         raise ValueError(
             f"solve_large cannot be trusted with this game: its error may reach {error:.1g}, "
             f"mostly from {max(errors, key=errors.__getitem__)}. {_INSTEAD}"
         )
+    # The allowance for one-way dice is often far too generous, so it is no ground for a refusal.
+    error += max(0, one_way - meeting) * scale + (RARE if table.players < game.players else 0)
     nobody = max(0.0, 1 - float(wins.sum())) if game.dot_to_win else 0.0
     return LargeSolution(game, by_seat(wins, "win_probability"), nobody, float(error), start)
 
@@ -132,7 +140,7 @@ def _table_for(game: Game, start: State | None) -> tuple[Game, np.ndarray]:
             f"solve_large takes up to {_MOST_UNEVEN} players when their stacks differ; "
             f"got {game.players:,}{' near a chip' if start else ''}. Use lcrlib.simulate."
         )
-    if game.players < _FEWEST_PLAYERS or _wrapping(game) > _WORST_ERROR:
+    if game.players < _FEWEST_PLAYERS or wrapping(game)[0] > _WORST_ERROR:
         raise ValueError(
             f"solve_large needs more than {max(game.players, _FEWEST_PLAYERS - 1)} players for "
             f"this game, since chips would carry influence all the way round the table. {_INSTEAD}"
@@ -152,29 +160,6 @@ def large_seconds(game: Game, start: State | None = None) -> float:
     return 0.5 + 1e-4 * turns * (1 + mean_passes(base) * max(base.stacks) ** 1.5)
 
 
-def wins_and_errors(game: Game, deadline: float = inf) -> tuple[np.ndarray, dict[str, float]]:
-    """Each seat's chance, and the estimated error from each cause."""
-    base, largest, middle = _plan(game)
-    kept = _kept(base, largest)
-    if not kept:
-        kept.append(_run(base, largest, deadline))
-    alone, overflow = kept[0]
-    wins, short_rings, unexplained = _wins(game, alone, middle)
-    scale = max(wins.max(), 1 / game.players)
-    trimming = TOLERANCE * (5 + 300 / sum(game.stacks))  # fitted: a long game forgets its errors
-    # Chances come out negative where the noise of trimming has passed a small leading eigenvalue.
-    negative = np.maximum(-alone, 0).sum(axis=(0, 2)).max() * base.players / game.players
-    errors = {
-        "influence that goes round the table": _wrapping(game) * scale,
-        "trimming the tensors": (trimming + unexplained) * scale + negative,
-        "stacks that grow too tall": overflow * scale,
-        "a last holder with many chips": 3 * short_rings,
-    }
-    if base.players < game.players:
-        errors["stretching"] = 3 * np.abs(_wins(game, alone, middle + 1)[0] - wins).max()
-    return wins, errors
-
-
 def _plan(game: Game) -> tuple[Game, int, int]:
     """The table to follow, the largest that it must serve, and the seat to stretch it from."""
     largest = min(size for size in _SHARED_UP_TO if size >= game.players)
@@ -189,8 +174,8 @@ def _expected_laps(game: Game, players: int) -> int:
 
 
 @lru_cache(maxsize=64)
-def _kept(game: Game, players: int) -> list[tuple[np.ndarray, float]]:
-    """Where `_run` is kept once it has finished, whatever its deadline was."""
+def _kept(game: Game, players: int) -> list:
+    """Where the results of `_run` are kept once it has finished, whatever its deadline was."""
     return []
 
 
@@ -224,17 +209,3 @@ def _wins(game: Game, alone: np.ndarray, middle: int) -> tuple[np.ndarray, float
     ended = played[:, stacks].sum(axis=0) @ float(face_chances(game.faces)["C"]) ** stacks
     total = ended + last[:, 1:].sum() if game.dot_to_win else wins.sum()
     return wins / total, short_rings, abs(ended / last[0, 0] - 1)
-
-
-def _wrapping(game: Game) -> float:
-    """The error from influence that goes round the table, as a part of the best seat's chance.
-
-    On the endless line a chip can meet its own copy, if the two stray a whole table apart. That
-    matters most in the early laps, when stacks are tall for the dice, and when chips go fast, so
-    that the seats are unequal. The powers and the factor were fitted to exact games.
-    """
-    q, meeting = survival(game), 0.0
-    apart = game.players - 2  # a turn touches the seat on each side
-    for lap, law in enumerate(straying(game, laps_until(game, 0.01)), start=1):
-        meeting += (1 - q) * q ** (4 * lap) * (law[apart:] @ law[:-apart])
-    return 12 * float(meeting) * ((1 / q - 1) * max(game.stacks) / game.max_dice) ** 2

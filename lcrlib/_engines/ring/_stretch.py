@@ -60,6 +60,24 @@ def reach(game: Game, players: int) -> tuple[int, int]:
     return back, on
 
 
+def wrapping(game: Game) -> tuple[float, float]:
+    """Two errors from influence that goes round the table, as parts of the best seat's chance.
+
+    On the endless line a chip can meet its own copy, if the two stray a whole table apart. That
+    matters most in the early laps, when stacks are tall for the dice, and when chips go fast.
+    With a one-way die, a chip can instead drift left to one that waited for a die, or run right
+    round the table in one lap. The powers and the factors were fitted to exact games.
+    """
+    q, meeting, drifting = survival(game), 0.0, 0.0
+    apart = game.players - 2  # a turn touches the seat on each side
+    for lap, law in enumerate(straying(game, laps_until(game, 0.01)), start=1):
+        meeting += (1 - q) * q ** (4 * lap) * (law[apart:] @ law[:-apart])
+        drifting += (1 - q) * q**lap * law[: max(0, lap + 1 - apart)].sum()
+    crowding = (1 / q - 1) * max(game.stacks) / game.max_dice
+    running = float(face_chances(game.faces)["R"]) ** game.players
+    return 12 * float(meeting) * crowding**2, max(0.01 * drifting * crowding, 0.2 * running)
+
+
 def stretched(alone: np.ndarray, players: int, middle: int) -> tuple[np.ndarray, np.ndarray]:
     """Widen `alone`, by [lap, seat, stack], to `players` seats by adding copies of `middle`.
 

@@ -54,6 +54,8 @@ def test_the_standard_game_agrees_with_a_separate_program(players):
         (Game(12, chips=[2] + [0] * 10 + [1], faces="LCCRRH", dot_to_win=True), 1e-6),
         (Game(24, chips=[2] + [0] * 21 + [3, 0], max_dice=1, faces="LLCCCHHHHH"), 1e-6),
         (Game(6, chips=1, faces="LLCCHHHHHHH"), 1e-4),
+        (Game(7, chips=2, faces={"R": 0.5, "C": 0.499, "L": 0.001}), 1e-4),
+        (Game(7, chips=2, max_dice=2, faces={"L": 0.61259, "C": 0.15, "H": 0.23741}), 1e-4),
     ],
     ids=str,
 )
