@@ -38,7 +38,9 @@ def odds(
     return simulate(game, games=games, rng=seed, start=start)
 
 
-def without_sampling(game: Game, *, seconds: float = 15) -> Solution | LargeSolution | None:
+def without_sampling(
+    game: Game, *, seconds: float = 15, start: State | None = None
+) -> Solution | LargeSolution | None:
     """Use `solve`, or else `solve_large`, if it takes about `seconds` or less; otherwise None.
 
     Examples
@@ -48,11 +50,11 @@ def without_sampling(game: Game, *, seconds: float = 15) -> Solution | LargeSolu
     >>> without_sampling(Game(30, out_after=1)) is None
     True
     """
-    if solve_seconds(game) <= seconds:
-        return solve(game)
-    if large_seconds(game) <= seconds:
+    if solve_seconds(game, start) <= seconds:
+        return solve(game, start=start)
+    if large_seconds(game, start) <= seconds:
         with suppress(ValueError):  # its estimate of its own error was too large
-            return solve_large(game)
+            return solve_large(game, start=start)
     return None
 
 

@@ -180,6 +180,8 @@ def _listed(values: Mapping[str, Any]) -> str:
 
 def _game_in_words(values: Mapping[str, Any], limits: Limits) -> str:
     rules, game, position = table_from(values, limits)
+    if "players" in limits and rules.keys() == {"players"}:  # its rules are its own, as in Wild
+        return ""
     if game:
         text = f"{game}."
     elif "players" in values or "max_players" in values:

@@ -16,6 +16,8 @@ from pytest import approx
 import lcrlib as lcr
 from lcrlib import Game, State, paper
 
+pytestmark = pytest.mark.usefixtures("sketches")
+
 PATHS = {path.stem: path for path in NOTEBOOKS.rglob("*.ipynb") if "checkpoint" not in path.name}
 NUMBERED = sorted(name for name in PATHS if re.match(r"\d\d_", name))
 ODD = {"chips": "2", "max_dice": 2.0, "faces": "llcr."}
@@ -149,6 +151,12 @@ def test_your_table(run, given, game, start):
         lcr.length_distribution(game, start=start).tolist(), abs=1e-9
     )
     assert "Solved exactly" in text
+    (summary,) = read("your_summary").itertuples()
+    solved = lcr.solve(game, start=start)
+    assert (summary.players, summary.chips, summary.faces, summary.stake) == (3, 2, "LLCRH", 5)
+    assert (summary.best_seat, summary.worst_seat) == (p.argmax() + 1, p.argmin() + 1)
+    assert (summary.mean_turns, summary.std_turns) == approx((solved.mean_turns, solved.std_turns))
+    assert summary.method == "exact"
 
 
 def test_a_large_table_is_simulated_and_says_so(run):
@@ -158,7 +166,26 @@ def test_a_large_table_is_simulated_and_says_so(run):
     sample = lcr.simulate(Game(40, chips=1, out_after=1), games=500, rng=2)
     assert read("your_table").win_probability.tolist() == approx(sample.win_probability.tolist())
     assert "**Simulated**, with 500 games" in text
-    assert "up to 0.2 seconds. Take seat" in text
+    (summary,) = read("your_summary").itertuples()
+    assert f"up to 0.2 seconds. Take seat {summary.best_seat}" in text
+    assert summary.mean_turns_stderr == approx(sample.mean_turns_stderr)
+
+
+def test_the_atlas_names_the_seat_that_a_short_run_leaves_open(run, monkeypatch):
+    monkeypatch.setattr(lcr, "best_seat", None)
+    read, text = run("07_your_table", players=20, out_after=2, games=500)
+    assert "cannot yet be told apart" in text
+    assert "there the best seat is **19**" in text
+    assert read("your_summary").best_seat.tolist() == [19]
+
+
+def test_a_position_at_a_large_table_is_not_simulated(run):
+    game, start = Game(14, chips=2), State((0, 2, 1, 2, 2, 1, 2, 2, 0, 2, 2, 1, 2, 2), 5)
+    read, text = run("07_your_table", players=14, chips=2, position=start.chips, seat=5, games=500)
+    assert "**Computed without sampling**" in text
+    sample = lcr.simulate(game, start=start, games=200_000, rng=1)
+    misses = read("your_table").set_index("seat").win_probability - sample.win_probability
+    assert (misses.abs() < 4 * sample.win_stderr).all()
 
 
 def test_lecture():
@@ -166,6 +193,8 @@ def test_lecture():
     namespace, _ = run_cells(PATHS["09_lecture"], players=3, **rules)
     assert namespace["result"].win_probability.tolist() == approx(chances(Game(3, **rules)))
     assert str(Game(3, **rules)) in namespace["panel"].children[1].value
+    short_run = lcr.simulate(Game(12), games=100, rng=1)
+    assert namespace["verdict"](short_run).endswith("take seat **10**.")
     menu = dict(namespace["rule_controls"](Game(3))["out_after"].options)
     assert list(menu)[2:] == ["after 1 pass", "after 2 passes", "after 3 passes"]
 

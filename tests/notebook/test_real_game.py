@@ -27,8 +27,11 @@ def test_a_game_so_far_at_a_clockwise_table():
     odds = np.array([lcr.solve(game, start=state).win_probability for state in states])
     assert found["live"].to_numpy() == approx(odds)
     assert found["luck"].change.tolist() == approx(np.diff(odds, axis=0).diagonal())
-    assert "The luckiest was throw 2 (turn 2): seat **2** threw **HHH**" in text
-    assert "seat **1** threw **LC**" in text
+    assert "The luckiest was throw 2 (turn 2): seat **2** threw `...`" in text
+    assert "seat **1** threw `l*`" in text
+    assert found["luck"].roll.tolist() == ["LC", "HHH", "RH"]
+    rows = [line.split() for line in text.splitlines()]
+    assert ["1", "1", "l*", "0", "3", "2", "1", *(f"{100 * p:.2f}" for p in odds[1])] in rows
     assert "seat **2** throws next" in text  # seat 1 has no chips
 
 
@@ -48,6 +51,14 @@ def test_positions_too_large_to_solve_are_simulated_and_say_so():
     assert found["now"] == after
     assert "estimates up to turn 2" in text
     assert "split the pot (simulated, 200 games)" in text
+
+
+def test_the_throws_at_a_large_table_get_computed_odds():
+    found, text = your_table(players=22, chips=1, rolls="L *", modified_start=True, games=200)
+    assert found["listed"].roll.tolist() == ["L", "*"]  # though that L was held
+    after = lcr.solve_large(Game(22, chips=1), start=State((1, 0, *[1] * 20), 3))
+    assert found["live"].loc[2].tolist() == approx(after.win_probability.tolist())
+    assert "split the pot (approximated without sampling)" in text
 
 
 def test_a_mistyped_throw_is_refused_before_any_work():

@@ -18,8 +18,13 @@ ALL_TAKE_THE_ADVICE = [0.2407, 0.2467, 0.2520, 0.2607]  # four players
 
 
 @pytest.fixture(scope="module")
-def solved():
-    return run_cells(NOTEBOOKS / "14_lcr_wild.ipynb", players=3)[0]
+def ran():
+    return run_cells(NOTEBOOKS / "14_lcr_wild.ipynb", players=3)
+
+
+@pytest.fixture(scope="module")
+def solved(ran):
+    return ran[0]
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +112,11 @@ def test_the_equilibrium_has_the_odds_and_the_regret_that_the_library_finds(solv
         assert reached == approx(promised[seat], abs=1e-10)
     assert solved["leftover"][3] == approx((promised - odds).max(), abs=1e-10)
     assert 0 <= solved["leftover"][3] < 1e-6
+
+
+def test_notebook_14_names_its_own_die(ran):
+    (game,) = (text for text in ran[1] if "**Game:**" in text)
+    assert game.endswith("faces LCRWHH.")
 
 
 def test_best_replies_cycle_and_the_coins_matter(solved):
