@@ -19,6 +19,7 @@ test: $(READY)  ## lint, types, tests, and every notebook against its stored out
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval --nbval-current-env lcrlib tests notebooks
 
 # Rooted at the checkout, so that a notebook's links to ../docs work. They open rendered.

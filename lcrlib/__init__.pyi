@@ -6,6 +6,9 @@ from ._chain import Chain as Chain
 from ._chain import build_chain as build_chain
 from ._engines._best_seat import BestSeat as BestSeat
 from ._engines._best_seat import best_seat as best_seat
+from ._engines._solutions import LargeSolution as LargeSolution
+from ._engines._solutions import RationalSolution as RationalSolution
+from ._engines._solutions import Solution as Solution
 from ._engines.exact._positions import position_odds as position_odds
 from ._engines.exact._rational import solve_rational as solve_rational
 from ._engines.exact._solve import expected_chips as expected_chips
@@ -15,19 +18,17 @@ from ._engines.ring._large import solve_large as solve_large
 from ._engines.simulation._simulate import record_games as record_games
 from ._engines.simulation._simulate import simulate as simulate
 from ._limits import TooLargeError as TooLargeError
-from ._moves import roll_outcomes as roll_outcomes
+from ._monte_carlo import monte_carlo as monte_carlo
 from ._moves import transitions as transitions
 from ._protocol import Rules as Rules
-from ._results import LargeSolution as LargeSolution
-from ._results import RationalSolution as RationalSolution
 from ._results import Simulation as Simulation
-from ._results import Solution as Solution
 from ._rules import Game as Game
 from ._rules import State as State
 from ._states import count_states as count_states
 from ._states import enumerate_states as enumerate_states
+from ._states import roll_outcomes as roll_outcomes
 from ._variants._play import play as play
+from ._variants._table import pay as pay
 from ._variants._variant import Variant as Variant
-from ._variants._variant import pay as pay
 
 __version__: str

@@ -6,10 +6,9 @@ from functools import lru_cache
 from itertools import combinations_with_replacement
 from math import factorial, isfinite
 from numbers import Rational, Real
-from string import ascii_uppercase
-from typing import Any, NamedTuple
+from typing import Any
 
-from lcrlib._limits import MAX_LETTERS, MAX_SIDES, MIN_CENTER, SLACK
+from lcrlib._limits import MAX_SIDES, MIN_CENTER, SLACK
 
 Faces = str | Mapping[str, Any]  # a letter for each side, or a chance for each letter
 
@@ -61,31 +60,28 @@ def _read_chances(faces: Mapping[Any, Any]) -> Die:
     return Die(chances)
 
 
-def read_faces(faces: Any, any_letters: bool = False) -> Faces:
-    """Check a die. Only a `Variant` may have other letters, or go without a C."""
+def read_faces(faces: Any) -> Faces:
+    """Check a die, which may have any letters."""
     if isinstance(faces, Mapping):
-        die: Faces = _read_chances(faces)
-    elif not isinstance(faces, str):
+        return _read_chances(faces)
+    if not isinstance(faces, str):
         raise TypeError(
             'faces must be a letter for each side, such as "LCRHHH", or the chance of each, such '
             f'as {{"L": 0.2, "C": 0.1, "R": 0.15, "H": 0.55}}; got {faces!r}'
         )
-    elif 1 <= len(faces) <= MAX_SIDES:
-        die = faces.upper().replace(".", "H")
-    else:
+    if not 1 <= len(faces) <= MAX_SIDES:
         raise ValueError(f"faces must be 1 to {MAX_SIDES} letters; got {len(faces):,}")
-    letters = {*die, *"LCRH"}
-    if any_letters:
-        if len(letters) > MAX_LETTERS or not letters <= set(ascii_uppercase):
-            others = MAX_LETTERS - 4
-            raise ValueError(
-                f"faces must be L, C, R, H and at most {others} other letters; got {faces!r}"
-            )
-    elif len(letters) > 4:
+    return faces.upper().replace(".", "H")
+
+
+def read_die(faces: Any) -> Faces:
+    """Check the die of a `Game`."""
+    die = read_faces(faces)
+    if set(die) - set("LCRH"):
         raise ValueError(
             f"faces must be L, C, R and H (or . for H), as only a Variant has others; got {faces!r}"
         )
-    elif face_chances(die)["C"] < MIN_CENTER:
+    if face_chances(die)["C"] < MIN_CENTER:
         raise ValueError(
             f"faces must have at least one C, or a chance of C of at least {float(MIN_CENTER)}, "
             f"so that the game ends; got {faces!r}"
@@ -130,20 +126,3 @@ def throws(faces: Faces, dice: int) -> dict[str, Fraction]:
             chance *= chances[face] ** throw.count(face) / factorial(throw.count(face))
         table["".join(throw)] = chance
     return table
-
-
-class Roll(NamedTuple):
-    left: int
-    center: int
-    right: int
-    hold: int
-    probability: Fraction
-
-
-@lru_cache(maxsize=1024)
-def roll_table(faces: Faces, dice: int) -> tuple[Roll, ...]:
-    """`throws`, with the faces counted."""
-    return tuple(
-        Roll(throw.count("L"), throw.count("C"), throw.count("R"), throw.count("H"), chance)
-        for throw, chance in throws(faces, dice).items()
-    )

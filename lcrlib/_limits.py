@@ -1,7 +1,6 @@
 """What the library accepts, and how it refuses the rest."""
 
 import os
-import time
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
@@ -15,22 +14,12 @@ MAX_PLAYERS = 10_000
 MAX_CHIPS = 32_000  # in all; stacks are held in 16-bit integers
 MAX_DICE = 12
 MAX_SIDES = 120
-MAX_LETTERS = 8  # on the die of a Variant; a throw is counted in the bytes of one 64-bit word
 MIN_CENTER = Fraction(1, 1000)  # the chance of C; games last in proportion to its inverse
 MAX_GAMES = 10**15
 MAX_TURNS = 1_000_000
 SLACK = 1e-9  # allowed in a sum of probabilities
 
 _SMALLER = "Try a smaller game. If you need only the odds, lcrlib.simulate estimates them."
-_INSTEAD = {
-    "solve": "Use lcrlib.simulate, which takes a game of any size.",
-    "solve_rational": "Try lcrlib.solve for decimals, or lcrlib.simulate for a game of any size.",
-    "length_distribution": "Use lcrlib.simulate, whose length_counts estimate it.",
-    "expected_chips": "Ask for fewer turns, or estimate them with lcrlib.notebook.simulate_chips.",
-    "position_odds": "Try a smaller game, or give lcrlib.simulate one position as its start.",
-    "simulate_chips": "Ask for fewer turns.",
-    "play": "Try a smaller game, or lcrlib.record_games for a summary of each game.",
-}
 
 
 class TooLargeError(ValueError, MemoryError):
@@ -59,16 +48,6 @@ def big(number: int) -> str:
 def counted(number: int, one: str, many: str) -> str:
     """Write "1 die" or "3 dice"."""
     return f"{number:,} {one if number == 1 else many}"
-
-
-def check_time(deadline: float) -> None:
-    """Give up on work that has run past `deadline`, a reading of `time.monotonic`."""
-    if time.monotonic() > deadline:
-        raise TimeoutError("the time allowed has run out")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _container_room(
@@ -114,13 +93,10 @@ def _gigabytes(size: int) -> str:
 
 
 def refusal(what: str, states: int, size: int, reason: str, advice: str = "") -> TooLargeError:
-    """The error for work on `states` states that would take `size` bytes.
-
-    Unless there is `advice`, it ends with the usual way to do without the function `what`.
-    """
+    """The error for work on `states` states that would take `size` bytes."""
     return TooLargeError(
         f"{what} needs about {_gigabytes(size)} for {big(states)} states, but {reason}. "
-        + (advice or _INSTEAD.get(what, _SMALLER))
+        + (advice or _SMALLER)
     )
 
 

@@ -1,14 +1,16 @@
-"""What the engines return."""
+"""What a simulation holds, and how every result prints."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from fractions import Fraction
 from html import escape
-from math import log10, sqrt
+from math import nan, sqrt
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
+import lcrlib
 from lcrlib._protocol import name_of
 
 _Number = TypeVar("_Number", float, Fraction)
@@ -30,6 +32,11 @@ class _Odds:
     def to_frame(self) -> pd.DataFrame:
         """The result for each seat, as a new table."""
         return self.win_probability.to_frame().copy()
+
+    def to_latex(self) -> str:
+        """The table of the seats as a LaTeX tabular, which needs the package booktabs."""
+        table = self._shown().reset_index().rename(columns=lambda name: name.replace("_", " "))
+        return table.to_latex(index=False, float_format=self._rounded)
 
     def _shown(self) -> pd.DataFrame:
         return self.to_frame()
@@ -84,48 +91,8 @@ class _Result(_Odds, Generic[_Number]):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution(_Result[float]):
-    """The result of `solve`.
-
-    Attributes
-    ----------
-    game : Game or Rules
-    start : State or None
-    win_probability : Series
-        Indexed by seat, from 1.
-    no_winner_probability : float
-        The chance that the game ends with no winner: 0 under the ordinary ending.
-    mean_turns, var_turns, std_turns : float
-        Of the turns still to be played, counting those of seats with no chips.
-    mean_rolls : float
-        The mean number of turns on which dice are thrown.
-    error_bound : float
-        Every win probability is within this of its true value.
-    """
-
-    error_bound: float
-
-    def _method(self) -> str:
-        return "solved exactly"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class RationalSolution(_Result[Fraction]):
-    """The result of `solve_rational`: as `Solution`, but in Fractions (`std_turns` is a float)."""
-
-    def _method(self) -> str:
-        return "solved in fractions"
-
-    def _shown(self) -> pd.DataFrame:
-        shown = self.to_frame().astype(float)
-        if all(p.denominator < 10**20 for p in self.win_probability):
-            shown["fraction"] = self.win_probability
-        return shown
-
-
-@dataclass(frozen=True, eq=False, repr=False)
 class Simulation(_Result[float]):
-    """The result of `simulate`: estimates of what `Solution` holds, and the tallies behind them.
+    """The result of `monte_carlo` or `simulate`: estimates of what `Solution` holds.
 
     Attributes
     ----------
@@ -165,36 +132,29 @@ class Simulation(_Result[float]):
         return f"{self.mean_turns:.3f} ± {self.mean_turns_stderr:.3f}"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class LargeSolution(_Odds):
-    """The result of `solve_large`: an approximation found without sampling.
+def summarise(
+    game: Any, start: Any, seed: int, wins: Any, rolls: int, lengths: Counter[int]
+) -> Simulation:
+    """The result of a run, from each seat's wins and the number of games of each length."""
+    # Python's integers cannot overflow, and lose nothing in the subtraction.
+    games, turns, squares = (sum(t**power * n for t, n in lengths.items()) for power in range(3))
+    return Simulation(
+        game=game,
+        start=start,
+        win_probability=by_seat(np.divide(wins, games), "win_probability"),
+        mean_turns=turns / games,
+        var_turns=(games * squares - turns**2) / (games * (games - 1)) if games > 1 else nan,
+        mean_rolls=rolls / games,
+        no_winner_probability=(games - int(sum(wins))) / games,
+        games=games,
+        wins=by_seat(wins, "wins"),
+        length_counts=pd.Series(lengths, name="games").sort_index().rename_axis("turns"),
+        seed=seed,
+    )
 
-    Attributes
-    ----------
-    game : Game
-    win_probability : Series
-        Indexed by seat, from 1.
-    no_winner_probability : float
-        The chance that the game ends with no winner: 0 under the ordinary ending. It is what the
-        seats' chances leave over, so their errors add up in it.
-    error : float
-        An estimate, not a bound, of how far any seat's chance may be from its true value.
-    start : State or None
-    """
 
-    game: Any
-    win_probability: pd.Series
-    no_winner_probability: float
-    error: float
-    start: Any = None
-
-    def _rounded(self, chance: float) -> str:
-        return f"{chance:.{int(-log10(self.error or 1))}f}"  # a finished game has no error
-
-    def _lines(self) -> tuple[str, str]:
-        closing = f"Estimated error of each seat's chance: {self.error:.0e}"
-        if self.no_winner_probability:
-            places = int(-log10(self.error * self.game.players or 1))
-            closing += f". Nobody wins with probability {self.no_winner_probability:.{places}f}"
-        position = f", from {self.start}" if self.start is not None else ""
-        return f"{self.game}{position}: approximated without sampling", closing
+def __getattr__(name: str) -> Any:
+    """Stored pickles look here for the results of the solvers too."""
+    if not name.endswith("Solution"):
+        raise AttributeError(name)
+    return getattr(lcrlib, name)

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
-from lcrlib._dice import Faces, read_faces
+from lcrlib._dice import Faces, holding_left, read_die
 from lcrlib._limits import MAX_CHIPS, MAX_DICE, MAX_PLAYERS, counted, whole
+from lcrlib._moves import OUT, ChipGame, move, nearest_in
 
 MAX_OUT_AFTER = 1_000
-OUT = -1  # in place of a count of passes, for a seat that is out
 
 
 def _stacks(chips: Any) -> tuple[int, ...]:
@@ -20,7 +20,7 @@ def _stacks(chips: Any) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True)
-class Game:
+class Game(ChipGame):
     """The rules of one game. Seats are 1..players in turn order.
 
     Parameters
@@ -88,31 +88,66 @@ class Game:
             players=players,
             chips=stacks[0] if len(set(stacks)) == 1 else stacks,
             max_dice=whole("max_dice", self.max_dice, 1, MAX_DICE),
-            faces=read_faces(self.faces),
+            faces=read_die(self.faces),
             modified_start=bool(self.modified_start),
             dot_to_win=bool(self.dot_to_win),
         )
 
-    @property
-    def stacks(self) -> tuple[int, ...]:
-        """The starting stack of each seat."""
-        return (self.chips,) * self.players if isinstance(self.chips, int) else tuple(self.chips)
+    def _start_at(self, state: Any, name: str = "start") -> "State":
+        if state is None and name == "start":
+            return (Opening if self.modified_start else State)(self.stacks, 1)
+        check_state(self, state, name)
+        if isinstance(state, Opening):
+            return state
+        declared = state.winner if isinstance(state, HouseState) else None
+        return self._state(state.chips, state.seat, passes_of(state), declared)
+
+    def _dice(self, state: "State") -> tuple[Faces, int]:
+        faces, dice = super()._dice(state)
+        return holding_left(faces) if isinstance(state, Opening) else faces, dice
+
+    def _after(self, state: "State", throw: str) -> "State":
+        roller = state.seat - 1
+        if self.dot_to_win or self.out_after is not None:
+            return self._after_house_rules(state, roller, throw)
+        following = state.seat % self.players
+        chips = move(state.chips, roller, roller - 1, following, throw)
+        return unchecked_state(chips, following + 1)
+
+    def _after_house_rules(self, state: "State", roller: int, throw: str) -> "State":
+        passes = list(passes_of(state))
+        previous, following = nearest_in(passes, roller, -1), nearest_in(passes, roller, 1)
+        chips = move(state.chips, roller, previous, following, throw)
+        if self.out_after is not None:
+            for seat in (previous, following):
+                passes[seat] = 0 if chips[seat] else passes[seat]
+            passes[roller] = 0 if throw else passes[roller] + 1
+            if not chips[roller] and passes[roller] >= self.out_after:
+                passes[roller] = OUT
+        declared = None if any(chips) else 0
+        if set(throw) == {"H"} and chips[roller] == sum(chips):
+            declared = state.seat
+        return self._state(chips, following + 1, tuple(passes), declared)
+
+    def _state(self, chips: tuple, seat: int, passes: tuple, declared: int | None) -> "State":
+        """A plain `State` wherever one says it all. `declared` is the winner under dot_to_win."""
+        plain = unchecked_state(chips, seat)
+        if any(passes) or (self.dot_to_win and max(chips) == sum(chips)):
+            return HouseState(chips, seat, passes, declared if self.dot_to_win else plain.winner)
+        return plain
+
+    def _description(self) -> dict[str, str]:
+        phrases = super()._description()
+        phrases["start"] = "modified start" if self.modified_start else "ordinary start"
+        if self.dot_to_win:
+            phrases["dot_to_win"] = "dot to win"
+        if self.out_after is not None:
+            passes = f"out after {counted(self.out_after, 'pass', 'passes')}"
+            phrases["out_after"] = passes if self.out_after else "out on the last chip"
+        return phrases
 
     def __str__(self) -> str:
-        if isinstance(self.chips, int):
-            chips = f"{counted(self.chips, 'chip', 'chips')} each"
-        else:
-            chips = f"stacks {', '.join(map(str, self.chips))}"
-        dice = "1 die" if self.max_dice == 1 else f"up to {self.max_dice} dice"
-        start = "modified" if self.modified_start else "ordinary"
-        text = f"{self.players:,} players, {chips}, {dice} with faces {self.faces}, {start} start"
-        if self.dot_to_win:
-            text += ", dot to win"
-        if self.out_after == 0:
-            text += ", out on the last chip"
-        elif self.out_after:
-            text += f", out after {counted(self.out_after, 'pass', 'passes')}"
-        return text
+        return ", ".join(self._description().values())
 
     def __repr__(self) -> str:
         unused = {"dot_to_win", "out_after"} - set(house_rules(self))
@@ -124,6 +159,10 @@ def house_rules(game: Game) -> list[str]:
     """The names of the house rules in force."""
     in_force = {"dot_to_win": game.dot_to_win, "out_after": game.out_after is not None}
     return [name for name in in_force if in_force[name]]
+
+
+def has_box_rules(game: Any) -> TypeGuard[Game]:
+    return isinstance(game, Game) and not house_rules(game)
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,24 +264,12 @@ def passes_of(state: State) -> tuple[int, ...]:
     return state.passes if isinstance(state, HouseState) else (0,) * len(state.chips)
 
 
-def seats_in(state: State) -> list[int]:
-    """The seats that are not out, counted from 0, in turn order from the roller."""
-    passes = passes_of(state)
-    order = (*range(state.seat - 1, len(passes)), *range(state.seat - 1))
-    return [seat for seat in order if passes[seat] != OUT]
-
-
 def unchecked_state(chips: tuple[int, ...], seat: int) -> State:
     """Make a state that is valid by construction, many times faster than `State` does."""
     state = object.__new__(State)
     object.__setattr__(state, "chips", chips)
     object.__setattr__(state, "seat", seat)
     return state
-
-
-def view_of(state: State) -> tuple[int, ...]:
-    """The stacks as the roller sees them: its own first, the previous seat's last."""
-    return state.chips[state.seat - 1 :] + state.chips[: state.seat - 1]
 
 
 def check_game(game: Game) -> None:
@@ -273,7 +300,6 @@ def check_stacks(stacks: tuple[int, ...], state: Any, name: str) -> None:
 
 
 def check_state(game: Game, state: State, name: str) -> None:
-    check_game(game)
     check_stacks(game.stacks, state, name)
     if isinstance(state, HouseState):
         allowed = {0} if game.out_after is None else {OUT, 0, *range(game.out_after)}
@@ -281,26 +307,3 @@ def check_state(game: Game, state: State, name: str) -> None:
             raise ValueError(f"{name} must be possible under this game's house rules; got {state}")
     elif isinstance(state, ExtendedState):
         raise ValueError(f"{name} must be a state of a Game, not of a Variant; got {state}")
-
-
-def first_state(game: Game, start: State | None = None) -> State:
-    """Check an engine's arguments, and return the state from which it works."""
-    if start is None:
-        check_game(game)
-        return (Opening if game.modified_start else State)(game.stacks, 1)
-    check_state(game, start, "start")
-    if isinstance(start, Opening):
-        return start
-    winner = start.winner if isinstance(start, HouseState) else None
-    if not game.dot_to_win:
-        winner = unchecked_state(start.chips, 1).winner
-    return state_from(start.chips, start.seat, passes_of(start), winner, game.dot_to_win)
-
-
-def state_from(
-    chips: tuple[int, ...], seat: int, passes: tuple[int, ...], winner: int | None, dot_to_win: bool
-) -> State:
-    """A plain `State` wherever one says it all, so that each position has one name."""
-    if any(passes) or (dot_to_win and max(chips) == sum(chips)):
-        return HouseState(chips, seat, passes, winner)
-    return unchecked_state(chips, seat)

@@ -1,4 +1,4 @@
-"""Counting and listing the states, by the paper's stars and bars.
+"""The state enumerator: counting and listing the states, by the paper's stars and bars.
 
 A *layer* is all the ways to share one total of chips among the seats.
 """
@@ -7,7 +7,11 @@ from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from math import comb
 
-from lcrlib._rules import Game, State, check_box_rules, unchecked_state
+import pandas as pd
+
+from lcrlib._dice import throws
+from lcrlib._limits import whole
+from lcrlib._rules import Game, State, check_box_rules, check_game, unchecked_state
 
 
 def layer_size(players: int, total: int) -> int:
@@ -70,3 +74,18 @@ def enumerate_states(game: Game) -> Iterator[State]:
         for chips in layer(game.players, total)
         for seat in range(1, game.players + 1)
     )
+
+
+def roll_outcomes(game: Game, *, dice: int = 2) -> pd.DataFrame:
+    """List the outcomes of throwing so many dice, with exact probabilities, as in Table 2.
+
+    Examples
+    --------
+    >>> roll_outcomes(Game(3), dice=3).loc["HRR"].to_dict()
+    {'left': 0, 'center': 0, 'right': 2, 'hold': 1, 'probability': Fraction(1, 24)}
+    """
+    check_game(game)
+    dice = whole("dice", dice, 0, game.max_dice)
+    rows = {roll: [*map(roll.count, "LCRH"), p] for roll, p in throws(game.faces, dice).items()}
+    columns = ["left", "center", "right", "hold", "probability"]
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="roll"), columns)

@@ -11,21 +11,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lcrlib._engines._choice import RULES, kind_of, simulator_for, solve_seconds
+from lcrlib._checks import seed_from
 from lcrlib._engines._compare import best_and_worst, games_to_rank, method, most_gained, seat_list
-from lcrlib._engines.exact._solve import solve
-from lcrlib._engines.ring._large import large_seconds, solve_large
+from lcrlib._engines._solutions import LargeSolution, Solution
+from lcrlib._engines.exact._solve import solve_seconds, solve_until
+from lcrlib._engines.ring._large import large_seconds, solve_large_until
 from lcrlib._engines.simulation._chunks import Tally, play_chunks
+from lcrlib._engines.simulation._simulate import simulator_for
 from lcrlib._limits import MAX_GAMES, TooLargeError
-from lcrlib._progress import OutOfTime, progress, time_limit
+from lcrlib._moves import ChipGame
+from lcrlib._progress import progress
 from lcrlib._protocol import Rules
-from lcrlib._results import LargeSolution, Solution, by_seat
+from lcrlib._results import by_seat
 from lcrlib._rules import Game
-from lcrlib._variants._play import rough_turns, seed_from
+from lcrlib._variants._length import rough_turns
 from lcrlib._variants._variant import Variant
 
 _INSTANT, _QUICK = 0.2, 5  # seconds: of a solve that is never cut short, and of one tried first
 _TRIAL_GAMES = 10**5  # for each second that a slower solve would take
+_FOR_EVER = 10**12  # seconds; a whole number can be too large for a float
 _SHORT_GAME = 10**6  # turns, which compiled code plays in a second or less
 
 
@@ -82,7 +86,9 @@ class BestSeat:
         )
 
 
-def best_seat(game: Game | Variant | Rules, seconds: float = 60, rng: Any = None) -> BestSeat:
+def best_seat(
+    game: Game | Variant | Rules, seconds: float = 60, rng: Any = None, *, start: Any = None
+) -> BestSeat:
     """Name the seat that wins most often, by the cheapest method that settles it.
 
     That is `solve`, `solve_large`, or a simulation that goes on until one seat stands clear at 99%
@@ -95,6 +101,8 @@ def best_seat(game: Game | Variant | Rules, seconds: float = 60, rng: Any = None
         The most time to take. Compiling, the first time, can add a few seconds.
     rng : None, int or numpy.random.Generator
         A seed gives the same answer, unless time runs short.
+    start : State, optional
+        A position in mid-game. Seats keep their numbers.
 
     Returns
     -------
@@ -109,37 +117,35 @@ def best_seat(game: Game | Variant | Rules, seconds: float = 60, rng: Any = None
         raise TypeError(f"seconds must be a number; got {seconds!r}")
     if not 0 < seconds < inf:
         raise ValueError(f"seconds must be above 0, and finite; got {seconds}")
-    seed, deadline = seed_from(rng), monotonic() + seconds
+    seed, deadline = seed_from(rng), monotonic() + min(seconds, _FOR_EVER)
 
     def solved(engine: Callable, estimate: float) -> BestSeat | None:
         """An engine's answer, if it has one in time and leaves some time for simulating."""
         allowed = inf if estimate <= _INSTANT else 0.9 * (deadline - monotonic())
         if estimate <= allowed:
-            with suppress(OutOfTime, TooLargeError), time_limit(allowed):
-                return _unsampled(engine(game))
+            with suppress(TimeoutError, TooLargeError):
+                return _unsampled(engine(game, start, monotonic() + allowed))
         return None
 
-    exact_seconds = inf
-    with suppress(OutOfTime), time_limit(seconds / 4):  # a rule's states must be listed to tell
-        exact_seconds = solve_seconds(game)
-    if exact_seconds <= _QUICK and (answer := solved(solve, exact_seconds)):
+    exact_seconds = solve_seconds(game, start, deadline=(3 * monotonic() + deadline) / 4)
+    if exact_seconds <= _QUICK and (answer := solved(solve_until, exact_seconds)):
         return answer
     approximate = None
     if isinstance(game, Game):
         with suppress(ValueError):  # its estimate of its own error was too large
-            approximate = solved(solve_large, large_seconds(game))
+            approximate = solved(solve_large_until, large_seconds(game, start))
     if approximate and approximate.cost == 0:
         return approximate
     if approximate:  # only solve can do better
-        return solved(solve, exact_seconds) or approximate
+        return solved(solve_until, exact_seconds) or approximate
     spare = deadline - monotonic() - exact_seconds
     if spare > 0:  # but a wide lead shows far sooner in a short simulation
-        trial = _simulated(game, seed, spare / 2, enough=_TRIAL_GAMES * exact_seconds)
+        trial = _simulated(game, start, seed, spare / 2, enough=_TRIAL_GAMES * exact_seconds)
         if trial.cost == 0:
             return trial
-        if exact := solved(solve, exact_seconds):
+        if exact := solved(solve_until, exact_seconds):
             return exact
-    return _simulated(game, seed, deadline - monotonic())
+    return _simulated(game, start, seed, deadline - monotonic())
 
 
 def _unsampled(result: Solution | LargeSolution) -> BestSeat:
@@ -171,18 +177,17 @@ def _sampled(wins: np.ndarray, games: int) -> BestSeat:
     return BestSeat(leader + 1, contenders, how, chances, cost, needed)
 
 
-def _simulated(game: Any, seed: int, seconds: float, enough: float = inf) -> BestSeat:
+def _simulated(game: Any, start: Any, seed: int, seconds: float, enough: float = inf) -> BestSeat:
     """Look at the wins after each chunk, in the order of their numbers, so that a seed repeats."""
     deadline = monotonic() + seconds
-    with time_limit(seconds / 4):  # this cuts short the search for a trap in the rules
-        simulator = simulator_for("simulate", game, None)
+    simulator = simulator_for(game, start, None, deadline=monotonic() + seconds / 4)
     # The first chunks are small, so that there is soon an answer.
     sizes = (min(size, 16 ** min(i, 5)) for i, size in enumerate(simulator.chunk_sizes(MAX_GAMES)))
     chunks = play_chunks(simulator.tally, sizes, seed, simulator.workers)
     wins, games, counted = np.zeros(game.players, np.int64), 0, 0
     answer = _sampled(wins, games)
     # The first game waits on the compiler, and is worth waiting for if it is short.
-    patient = kind_of(game) != RULES and rough_turns(game, simulator.state) <= _SHORT_GAME
+    patient = isinstance(game, ChipGame) and rough_turns(game, simulator.state) <= _SHORT_GAME
     waiting: dict[int, Tally] = {}
     with progress("Simulating", None) as advance, closing(chunks):
         for batch in chunks:
@@ -197,5 +202,6 @@ def _simulated(game: Any, seed: int, seconds: float, enough: float = inf) -> Bes
             late = monotonic() > deadline and (games > 0 or not patient)
             if answer.cost == 0 or games >= enough or late:
                 break
-    simulator.check(wins, games)
+    if start is None:
+        simulator.check(wins, games)
     return answer

@@ -7,7 +7,8 @@ from math import log
 import numpy as np
 import pandas as pd
 
-from lcrlib._results import LargeSolution, RationalSolution, Simulation, Solution
+from lcrlib._engines._solutions import LargeSolution, RationalSolution, Solution
+from lcrlib._results import Simulation
 
 _APART = 3  # standard errors between two seats before one is called better
 _RISK = 0.01  # that `most_gained` is ever wrong about the best seat

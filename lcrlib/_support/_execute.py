@@ -15,7 +15,8 @@ from nbformat import NotebookNode
 from papermill.translators import translate_parameters
 from tqdm import tqdm
 
-from lcrlib._limits import cores, free_memory
+from lcrlib._engines._common import cores
+from lcrlib._limits import free_memory
 from lcrlib._support._files import TRANSIENT, write_files
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"

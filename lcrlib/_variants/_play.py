@@ -3,74 +3,24 @@
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import count
-from math import log
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lcrlib._dice import Faces, face_chances
-from lcrlib._limits import MIN_CENTER, require_memory
-from lcrlib._moves import faces_at
+from lcrlib._checks import seed_from
+from lcrlib._dice import Faces
+from lcrlib._limits import require_memory
+from lcrlib._moves import OUT, check_has_chips
 from lcrlib._progress import progress
 from lcrlib._results import seat_index
-from lcrlib._rules import OUT, Game, State, first_state, house_rules
-from lcrlib._variants._house import GameInProgress
+from lcrlib._rules import Game, HouseState, State, house_rules
+from lcrlib._variants._length import endless, rough_turns, turn_limit
 from lcrlib._variants._real_game import typed_turns
-from lcrlib._variants._turn import VariantInProgress, fault
-from lcrlib._variants._variant import Variant, check_has_chips
+from lcrlib._variants._sample import sample_turns
+from lcrlib._variants._variant import Variant
 
 _LARGE = 10**6  # stacks in a trace, past which each takes two bytes and not eight
-
-InProgress = GameInProgress | VariantInProgress
-
-
-def seed_from(rng: Any) -> int:
-    """Turn anything that SPEC 7 allows as `rng` into an integer that stands for it."""
-    try:
-        if isinstance(rng, bool):
-            raise TypeError
-        generator = np.random.default_rng(rng)
-    except (TypeError, ValueError) as error:
-        raise type(error)(
-            f"rng must be None, a whole number of at least 0 or a NumPy Generator; got {rng!r}"
-        ) from None
-    seed = getattr(generator.bit_generator.seed_seq, "entropy", None)
-    # A new default_rng(n) stands for n. Drawing anyway makes its next use a different run.
-    new = isinstance(seed, Integral) and (
-        generator.bit_generator.state == np.random.default_rng(int(seed)).bit_generator.state
-    )
-    drawn = generator.integers(2**63)
-    return int(seed if new else drawn)  # type: ignore[arg-type]
-
-
-def rough_turns(game: Game | Variant, state: State) -> float:
-    """The mean length of a game to within a small factor, for sizing work."""
-    if state.winner is not None:
-        return 0
-    rounds = max(state.chips) / game.max_dice + log(min(sum(state.chips), game.players))
-    center = max(face_chances(game.faces)["C"], MIN_CENTER)
-    return game.players * rounds * center.denominator / center.numerator
-
-
-def turn_limit(game: Variant, state: State) -> int:
-    """The turns after which a variant is taken to be endless."""
-    return max(100_000, int(10 * rough_turns(game, state)))
-
-
-def endless(game: Variant, state: State, throw: str, turns: int) -> ValueError:
-    return fault(game, state, throw, f"may never end: a game was going on after {turns:,} turns")
-
-
-def begin(game: Game | Variant, start: State | None, what: str) -> tuple[State, InProgress]:
-    """Check the arguments of `what`. Return the first state, and the game about to be played."""
-    check_has_chips(game, what)
-    if isinstance(game, Variant):
-        state = game._start_at(start)
-        return state, VariantInProgress(game, state)
-    state = first_state(game, start)
-    return state, GameInProgress(game, state)
 
 
 def _throw(faces: Faces, dice: int, generator: np.random.Generator) -> str:
@@ -79,21 +29,21 @@ def _throw(faces: Faces, dice: int, generator: np.random.Generator) -> str:
     return "".join(generator.choice(list(faces), dice, p=[max(p, 0) for p in faces.values()]))
 
 
-def _random_turns(game: Game | Variant, state: State, table: InProgress, rng: Any) -> Iterator[str]:
-    """Each turn's throw. The caller plays it on `table` before asking for the next."""
-    generator, faces = np.random.default_rng(seed_from(rng)), faces_at(game, state)
-    turns = int(rough_turns(game, state))
-    require_memory("play", turns, turns * (4 * game.players + 600))
-    limit = turn_limit(game, state) if isinstance(game, Variant) else None
+def _random_turns(game: Any, state: State, rng: Any, limit: int) -> Iterator[tuple[str, State]]:
+    """Each turn's throw, and the state after it."""
+    generator, turns = np.random.default_rng(seed_from(rng)), int(rough_turns(game, state))
+    advice = "Try a smaller game, or lcrlib.record_games for a summary of each game."
+    require_memory("play", turns, turns * (4 * game.players + 600), advice)
     for turn in count(1):
-        if table.winner is not None:
+        if state.winner is not None:
             return
-        dice = min(table.chips[table.seat - 1], game.max_dice)
+        faces, dice = game._dice(state)
         throw = _throw(faces, dice, generator) if dice else ""
-        if isinstance(game, Variant) and limit and throw and turn > limit:
-            raise endless(game, table.state(), throw, limit)
-        yield throw
-        faces = game.faces
+        if turn > limit:
+            where = f", on the throw {throw or 'of no dice'} from the position {state}"
+            raise endless(game, limit, where)
+        state = game._after(state, throw)
+        yield throw, state
 
 
 def play(
@@ -103,6 +53,7 @@ def play(
     start: State | None = None,
     rolls: str | Iterable[str] | None = None,
     left: str = "previous",
+    max_turns: int | None = None,
 ) -> pd.DataFrame:
     """Play one game, or follow a real one, and record every turn.
 
@@ -118,6 +69,8 @@ def play(
     left : {"previous", "next"}
         The seat to which an L in `rolls` passes. Where play goes clockwise, your left-hand
         neighbour is the "next". The trace always writes L for the previous seat, as the paper does.
+    max_turns : int, optional
+        As for `simulate`.
 
     Returns
     -------
@@ -139,24 +92,27 @@ def play(
     >>> trace.next_seat.tolist(), trace.seat[trace.went_out].tolist()
     ([2, 3, 2, 3], [1, 2])
     """
-    state, table = begin(game, start, "play")
+    check_has_chips(game, "play")
+    state = game._start_at(start)
+    limit = turn_limit(game, state, max_turns)
+    if isinstance(game, Variant):
+        sample_turns(game, state)
     if left not in ("previous", "next"):
         raise ValueError(f'left must be "previous" or "next"; got {left!r}')
     if rolls is None:
-        turns = _random_turns(game, state, table, rng)
+        turns = _random_turns(game, state, rng, limit)
     elif rng is None:
-        turns = typed_turns(game, state, table, rolls, left)
+        turns = typed_turns(game, state, rolls, left)
     else:
         raise ValueError("rng must not be given with rolls, which already say what the dice showed")
 
     rows, stacks = [], array("h")
     with progress("Playing", None) as advance:
-        for throw in turns:
-            seat = table.seat
-            table.play(throw)
-            went_out = isinstance(table, GameInProgress) and table.passes[seat - 1] == OUT
-            rows.append((seat, throw, table.seat, went_out, table.winner))
-            stacks.extend(table.chips)
+        for throw, after in turns:
+            went_out = isinstance(after, HouseState) and after.passes[state.seat - 1] == OUT
+            rows.append((state.seat, throw, after.seat, went_out, after.winner))
+            stacks.extend(after.chips)
+            state = after
             advance(1)
 
     index = pd.RangeIndex(1, len(rows) + 1, name="turn")
@@ -177,22 +133,24 @@ def _names(game: Game | Variant) -> list[str]:
     return [f"chips_{seat}" for seat in seat_index(game.players)]
 
 
-def replay(game: Game | Variant, trace: pd.DataFrame, start: State | None = None) -> Iterator[Any]:
-    """Follow a trace, perhaps read back from CSV. Yield the game at its start and after each turn.
+def replay(
+    game: Game | Variant, trace: pd.DataFrame, start: State | None = None
+) -> Iterator[State]:
+    """Follow a trace, perhaps read back from CSV. Yield the first state, and that after each turn.
 
     A trace of another game is refused, at the latest when the last turn has been played.
     """
     mismatch = ValueError("trace must be what play returned for this game and start")
-    _, table = begin(game, start, "a trace")
+    check_has_chips(game, "a trace")
+    state = game._start_at(start)
     if not isinstance(trace, pd.DataFrame) or not {"seat", "roll", *_names(game)} <= set(trace):
         raise mismatch
-    yield table
+    yield state
     for turn, (seat, roll) in enumerate(zip(trace.seat, trace.roll, strict=True), 1):
-        throw = "" if pd.isna(roll) else str(roll)
-        dice = min(table.chips[table.seat - 1], game.max_dice)
-        if table.winner is not None or (seat, len(throw)) != (table.seat, dice):
+        throw, (_, dice) = "" if pd.isna(roll) else str(roll), game._dice(state)
+        if state.winner is not None or (seat, len(throw)) != (state.seat, dice):
             raise mismatch
-        table.play(throw)
-        if turn == len(trace) and trace.iloc[-1][_names(game)].tolist() != list(table.chips):
+        state = game._after(state, throw)
+        if turn == len(trace) and trace.iloc[-1][_names(game)].tolist() != list(state.chips):
             raise mismatch
-        yield table
+        yield state

@@ -1,19 +1,28 @@
-"""One turn of a `Variant`: the table that its function is given, and the checks on what it does."""
+"""One turn of a `Variant` in plain Python, and the checks on what its function does.
+
+The function works on a *row* of whole numbers: the stacks, then the four places named below, and
+then the memory. The compiled engines give it the same rows.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import linecache
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from traceback import extract_tb
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from lcrlib._dice import face_chances
 from lcrlib._rules import ExtendedState, State, unchecked_state
+from lcrlib._variants._table import NOT_YET, Table, Throw
 
 if TYPE_CHECKING:
     from lcrlib._variants._variant import Variant
 
-NOT_YET = -(2**62)  # table.winner until a turn sets it; -1 would look like the last index
+SEAT, CENTER, DIRECTION, WINNER = range(4)  # counted from the end of the stacks
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,120 +55,99 @@ class VariantState(ExtendedState):
         return " ".join(words)
 
 
-class _Fields:
-    """The `table` or the `throw` that an uncompiled turn is given."""
-
-    def __init__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(fields)
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(f"there is no {name}, only {', '.join(vars(self))}")
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if isinstance(old := getattr(self, name), np.ndarray):
-            old[:] = value
-        else:
-            vars(self)[name] = int(value)  # as in the compiled loop
-
-
-def fields_at(game: Variant, state: State) -> dict[str, Any]:
+def row_of(game: Variant, state: State) -> np.ndarray:
     """What `table` holds at the start of the turn."""
     direction, memory = 1, game.memory
     if isinstance(state, VariantState):
         direction, memory = state.direction, {**memory, **dict(state.memory)}
-    fields = {
-        "chips": np.array(state.chips, np.int64),
-        "seat": state.seat - 1,
-        "center": sum(game.stacks) - sum(state.chips),
-        "direction": direction,
-        "winner": NOT_YET,
-    }
-    for name, value in memory.items():
-        fields[name] = np.array(value, np.int64) if isinstance(value, tuple) else value
-    return fields
+    center = sum(game.stacks) - sum(state.chips)
+    row = [*state.chips, state.seat - 1, center, direction, NOT_YET]
+    for value in memory.values():
+        row += value if isinstance(value, tuple) else [value]
+    return np.array(row, np.int64)
 
 
-def state_of(game: Variant, fields: Mapping[str, Any], winner: int | None = None) -> State:
-    """The opposite of `fields_at`. A plain `State` is used wherever one says it all."""
-    changed = []
-    for name, first in game.memory.items():
-        value = tuple(fields[name].tolist()) if isinstance(first, tuple) else int(fields[name])
-        if value != first:
-            changed.append((name, value))
-    chips, seat = tuple(fields["chips"].tolist()), int(fields["seat"]) % game.players + 1
-    plain = unchecked_state(chips, seat)
-    as_at_first = fields["direction"] == 1 and not changed
-    if as_at_first and any(chips) and winner == plain.winner == game._last_holder(plain):
+def state_of(game: Variant, row: np.ndarray, winner: int | None = None) -> State:
+    """The opposite of `row_of`. A plain `State` is used wherever one says it all."""
+    numbers = tuple(row.tolist())
+    table: dict[str, Any] = {name: numbers[place] for name, place in game._places.items()}
+    changed = tuple((name, table[name]) for name in game.memory if table[name] != game.memory[name])
+    plain = unchecked_state(table["chips"], table["seat"] + 1)
+    as_at_first = table["direction"] == 1 and not changed
+    if as_at_first and any(plain.chips) and winner == plain.winner == game._last_holder(plain):
         return plain
-    return VariantState(chips, seat, int(fields["direction"]), tuple(changed), winner)
+    return VariantState(plain.chips, plain.seat, table["direction"], changed, winner)
 
 
-def fault(game: Variant, state: State, throw: str, cause: str) -> ValueError:
-    """The error for a turn that went wrong, which says where."""
-    return ValueError(f"{game._name} {cause}, on the throw {throw} from the position {state}")
+def rule_error(game: Any, message: str, error: Exception | None = None) -> ValueError:
+    """An error that a notebook shows with the rule's own line, and none of the library's."""
+    mistake, lines = ValueError(message), []
+    if code := getattr(getattr(game, "turn", None), "__code__", None):
+        frames = extract_tb(error.__traceback__) if error else []
+        own = [frame.lineno or 0 for frame in frames if frame.filename == code.co_filename]
+        number = own[-1] if own else code.co_firstlineno
+        lines.append(f"line {number}: {linecache.getline(code.co_filename, number).strip()}")
+    vars(mistake)["_render_traceback_"] = partial(list, [*lines, f"ValueError: {message}"])
+    return mistake
 
 
-def _broken_rule(game: Variant, table: Any) -> str | None:
-    chips, last = table.chips.tolist(), game.players - 1
-    extra = sum(chips) + table.center - sum(game.stacks)
-    if min(chips) < 0:
-        return f"left a negative stack, in {chips}"
-    if table.center < 0:
-        return f"left a negative center, {table.center}"
+def where(game: Variant, row: np.ndarray, throw: str) -> str:
+    return f"on the throw {throw} from the position {state_of(game, row)}"
+
+
+def _broken_rule(game: Variant, row: np.ndarray) -> str | None:
+    chips, last = row[: game.players], game.players - 1
+    seat, center, direction, winner = row[game.players :][:4].tolist()
+    extra = int(chips.sum()) + center - game._all_chips
+    if chips.min() < 0:
+        return f"left a negative stack, in {chips.tolist()}"
+    if center < 0:
+        return f"left a negative center, {center}"
     if extra > 0:
         return f"made chips from nothing ({extra} too many)"
     if extra < 0:
         return f"lost chips ({-extra} in neither a stack nor table.center)"
-    if not -1 <= table.seat <= last + 1:  # one step either way repeats or skips a turn
-        return f"set table.seat to {table.seat}, an index off the table (0 to {last})"
-    if table.winner != NOT_YET and not 0 <= table.winner <= last:
-        return f"set table.winner to {table.winner}, an index off the table (0 to {last})"
-    if abs(table.direction) != 1:
-        return f"set table.direction to {table.direction}, which must be 1 or -1"
+    if not -1 <= seat <= last + 1:  # one step either way repeats or skips a turn
+        return f"set table.seat to {seat}, an index off the table (0 to {last})"
+    if winner != NOT_YET and not 0 <= winner <= last:
+        return f"set table.winner to {winner}, an index off the table (0 to {last})"
+    if abs(direction) != 1:
+        return f"set table.direction to {direction}, which must be 1 or -1"
     return None
 
 
-def after_throw(game: Variant, state: State, throw: str) -> State:
-    """The state after a throw such as "HLL", or after a pass, which is ""."""
-    table = _Fields(fields_at(game, state))
-    if throw:
-        letters = [*"LCRH", *game.faces]
-        try:
-            returned = game.turn(table, _Fields({face: throw.count(face) for face in letters}))
-        except Exception as error:
-            cause = "used an index off the table" if isinstance(error, IndexError) else "failed"
-            raise fault(game, state, throw, f"{cause} ({error!r})") from error
-        if returned is not None:
-            raise fault(game, state, throw, "returned a value, but it must only change table")
-        if mistake := _broken_rule(game, table):
-            raise fault(game, state, throw, mistake)
-
-    (holders,) = table.chips.nonzero()
-    if table.winner != NOT_YET:
-        winner = table.winner + 1
-    elif len(holders) == 0:
-        winner = 0
-    elif len(holders) == 1 and game.last_holder_wins:
-        winner = int(holders[0]) + 1
-    else:
-        winner = None
-    table.seat += table.direction
-    return state_of(game, vars(table), winner)
+@np.errstate(divide="raise", invalid="raise")
+def call(game: Variant, turn: Callable, before: np.ndarray, throw: str) -> tuple[np.ndarray, Any]:
+    """The row that `turn` leaves, and what it returns."""
+    counts = {face: throw.count(face) for face in face_chances(game.faces)}
+    try:
+        return (row := before.copy()), turn(Table(row, game._places, None), Throw(counts))
+    except TypeError:  # a function may also ask whether table.winner < 0
+        return (row := before.copy()), turn(Table(row, game._places, NOT_YET), Throw(counts))
 
 
-class VariantInProgress:
-    """A variant that is played a turn at a time, as `GameInProgress` plays a `Game`."""
+def carry_out(game: Variant, before: np.ndarray, throw: str) -> np.ndarray:
+    """The row after the variant's function has run. A mistake raises an error that says where."""
+    try:
+        row, returned = call(game, game.turn, before, throw)
+    except Exception as error:
+        cause = "used an index off the table" if isinstance(error, IndexError) else "failed"
+        message = f"{game._name} {cause} ({error!r}), {where(game, before, throw)}"
+        raise rule_error(game, message, error) from error
+    mistake = _broken_rule(game, row)
+    if returned is not None:
+        mistake = "returned a value, but it must only change table"
+    if mistake:
+        raise rule_error(game, f"{game._name} {mistake}, {where(game, before, throw)}")
+    return row
 
-    def __init__(self, game: Variant, state: State) -> None:
-        self._game = game
-        self._move_to(state)
 
-    def _move_to(self, state: State) -> None:
-        self._state, self.chips, self.seat = state, state.chips, state.seat
-        self.winner = state.winner
-
-    def play(self, throw: str) -> None:
-        self._move_to(after_throw(self._game, self._state, throw))
-
-    def state(self) -> State:
-        return self._state
+def pass_the_dice(game: Variant, row: np.ndarray) -> int | None:
+    """End a turn: move the row on to the next seat, and return the winner if there is one."""
+    (holders,), table = row[: game.players].nonzero(), row[game.players :]
+    table[SEAT] = (table[SEAT] + table[DIRECTION]) % game.players
+    if table[WINNER] != NOT_YET:
+        return int(table[WINNER]) + 1
+    if len(holders) == 1 and game.last_holder_wins:
+        return int(holders[0]) + 1
+    return None if len(holders) else 0

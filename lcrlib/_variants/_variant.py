@@ -2,47 +2,42 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from fractions import Fraction
 from functools import cached_property
 from keyword import iskeyword
+from string import ascii_uppercase
 from typing import Any
 
 import numpy as np
 
 from lcrlib._dice import Faces, read_faces, throws
 from lcrlib._limits import whole
+from lcrlib._moves import ChipGame
 from lcrlib._rules import Game, State, check_stacks, unchecked_state
-from lcrlib._variants._turn import VariantState, after_throw, fields_at, state_of
+from lcrlib._variants._purity import check_source
+from lcrlib._variants._sample import sample_turns
+from lcrlib._variants._table import pay as pay  # its path in stored pickles
+from lcrlib._variants._turn import (
+    VariantState,
+    carry_out,
+    pass_the_dice,
+    row_of,
+    rule_error,
+    state_of,
+)
 
 _FIELDS = ("chips", "seat", "center", "direction", "winner")
-
-
-def pay(table: Any, throw: Any) -> None:
-    """Make the ordinary move, in the `turn` of a `Variant`.
-
-    Each L passes a chip to the previous index and each R to the next, whichever way play goes.
-    Each C puts one in the center.
-
-    Examples
-    --------
-    >>> import lcrlib as lcr
-    >>> lcr.solve(Variant(2, pay)).win_probability.round(3).tolist()
-    [0.382, 0.618]
-    """
-    chips, seat = table.chips, table.seat
-    chips[seat] -= throw.L + throw.C + throw.R
-    chips[seat - 1] += throw.L
-    chips[seat + 1 - len(chips)] += throw.R  # counted from the end, so the last seat pays the first
-    table.center += throw.C
+_OWN_LETTERS = 4  # on the die; a throw is counted in the eight bytes of one word
 
 
 @dataclass(frozen=True, eq=False)
-class Variant:
+class Variant(ChipGame):
     """A game of Left, Center, Right in which your own function carries out each throw.
 
-    ``turn(table, throw)`` changes `table` in place. It is not called for a seat with no chips.
+    ``turn(table, throw)`` changes `table` in place, and nothing else. Its numbers behave as
+    Python's own. It is not called for a seat with no chips.
 
-    - ``throw.L``, ``.C``, ``.R``, ``.H`` and any other letter of `faces` count the dice.
+    - ``throw.L``, ``.C``, ``.R``, ``.H`` and any other letter of `faces` count the dice,
+      and ``throw == "HLC"`` compares them in any order.
     - ``table.chips`` holds the stacks, by index from 0, and ``table.seat`` is the roller's index.
     - ``table.center`` is the pot. Chips may move anywhere, but their number must not change.
     - ``table.direction`` is 1 or -1. The next to play is ``table.seat + table.direction``.
@@ -94,50 +89,67 @@ class Variant:
             turn=getattr(self.turn, "py_func", self.turn),  # if it comes compiled
             chips=game.chips,
             max_dice=game.max_dice,
-            faces=read_faces(self.faces, any_letters=True),
+            faces=_read_die(self.faces),
             memory=_read_memory(self.memory),
         )
 
     @cached_property
-    def stacks(self) -> tuple[int, ...]:
-        """The starting stack of each seat."""
-        return Game(self.players, chips=self.chips).stacks
+    def _all_chips(self) -> int:
+        return sum(self.stacks)
+
+    @property
+    def _first_table(self) -> dict[str, Any]:
+        """Each field of `table`, with a value of its shape."""
+        return {**dict.fromkeys(_FIELDS, 0), "chips": self.stacks, **self.memory}
+
+    @cached_property
+    def _places(self) -> dict[str, Any]:
+        """Where each field of `table` is in a row: an index, or a slice for a list."""
+        places: dict[str, Any] = {}
+        used = 0
+        for name, first in self._first_table.items():
+            places[name] = slice(used, used + len(first)) if isinstance(first, tuple) else used
+            used += len(first) if isinstance(first, tuple) else 1
+        return places
 
     def __str__(self) -> str:
-        game = str(Game(self.players, chips=self.chips, max_dice=self.max_dice))
-        table = game.partition(" with faces")[0]
-        return f"{table} with faces {self.faces}, variant {self._name}"
+        return f"{', '.join(self._description().values())}, variant {self._name}"
 
     @property
     def _name(self) -> str:
         return getattr(self.turn, "__name__", type(self.turn).__name__)
 
-    # These three make it follow `Rules`.
-
     def start(self) -> State:
-        """The first state."""
-        return unchecked_state(self.stacks, 1)
+        """The first state. The function is first tried on a sample of turns."""
+        state = self._start_at(None)
+        sample_turns(self, state)
+        return state
 
-    def step(self, state: State) -> dict[State, Fraction]:
-        """Each state that can follow an unfinished one, with its probability."""
-        following: dict[State, Fraction] = {}
-        dice = min(state.chips[state.seat - 1], self.max_dice)
-        for throw, chance in throws(self.faces, dice).items():
-            target = after_throw(self, state, throw)
-            following[target] = following[target] + chance if target in following else chance
-        return following
+    def _after(self, state: State, throw: str) -> State:
+        row = row_of(self, state)
+        row = carry_out(self, row, throw) if throw else row
+        winner = pass_the_dice(self, row)
+        return state_of(self, row, winner)
 
-    def winner(self, state: State) -> int | None:
-        """None while play goes on; then the winning seat, from 1, or 0 for nobody."""
-        return state.winner
+    def _never_ends(self, trap: State, sources: Sequence[State]) -> ValueError:
+        way = ""
+        for source in sources[:1]:
+            throw = next(t for t in throws(*self._dice(source)) if self._after(source, t) == trap)
+            way = f" by the throw {throw or 'of no dice'} from the position {source}"
+        return rule_error(
+            self,
+            f"the game may never end: it can reach {trap}{way}, and from there no finished state. "
+            "Send chips to table.center, or set table.winner",
+        )
 
     def _start_at(self, state: State | None, name: str = "start") -> State:
-        """Check a state that a caller gave. A plain one has the first direction and memory."""
+        """A plain state has the first direction and memory."""
+        check_source(self)
         if state is None and name == "start":
-            return self.start()
+            return unchecked_state(self.stacks, 1)
         check_stacks(self.stacks, state, name)
         if type(state) is State:
-            return state_of(self, fields_at(self, state), self._last_holder(state))
+            return state_of(self, row_of(self, state), self._last_holder(state))
         if not isinstance(state, VariantState) or dict(state.memory).keys() - self.memory.keys():
             raise ValueError(f"{name} must be a state of this variant; got {state}")
         return state
@@ -146,9 +158,14 @@ class Variant:
         return plain.winner if self.last_holder_wins else None
 
 
-def check_has_chips(game: Any, what: str) -> None:
-    if not isinstance(game, Game | Variant):
-        raise TypeError(f"for {what}, game must be a Game or a Variant; got {game!r}")
+def _read_die(faces: Any) -> Faces:
+    die = read_faces(faces)
+    others = set(die) - set("LCRH")
+    if len(others) > _OWN_LETTERS or not others <= set(ascii_uppercase):
+        raise ValueError(
+            f"faces must be L, C, R, H and at most {_OWN_LETTERS} other letters; got {faces!r}"
+        )
+    return die
 
 
 def _read_memory(memory: Any) -> dict[str, int | tuple[int, ...]]:

@@ -13,11 +13,12 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from lcrlib import paper
-from lcrlib._chain import build_chain
-from lcrlib._engines._choice import engine_for
+from lcrlib._chain import build_chain, list_moves
+from lcrlib._dice import face_chances
+from lcrlib._engines._common import roll_table
 from lcrlib._engines.exact._solve import solve
 from lcrlib._engines.simulation._simulate import simulate
-from lcrlib._moves import face_chances, roll_table, transitions
+from lcrlib._moves import transitions
 from lcrlib._results import Simulation
 from lcrlib._rules import Game, State
 from lcrlib._states import count_states, layer_size
@@ -47,7 +48,8 @@ def _binomial(count: int, trials: int, p: float) -> float:
 @lru_cache(maxsize=1)
 def _reachable(game: Game) -> dict[State, int]:
     """The fewest turns to each state that can occur."""
-    states, P = engine_for("build_chain", game)(game)  # quicker, for a whole class of games
+    states = [game.start()]
+    P = list_moves(game, states)
     turns = dijkstra(P, indices=0, unweighted=True)
     return {state: int(t) for state, t in zip(states, turns, strict=True) if t < np.inf}
 

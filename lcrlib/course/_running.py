@@ -21,7 +21,8 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 
 import lcrlib
-from lcrlib._limits import cores, free_memory
+from lcrlib._engines._common import cores
+from lcrlib._limits import free_memory
 from lcrlib.course._check import Evidence
 from lcrlib.course._sets import ProblemSet
 

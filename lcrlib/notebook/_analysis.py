@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from lcrlib._engines._choice import solve_seconds
 from lcrlib._engines._compare import method
+from lcrlib._engines._solutions import LargeSolution, Solution
 from lcrlib._engines.exact._positions import odds_at
 from lcrlib._engines.exact._sizes import Extent, graph_seconds
-from lcrlib._engines.exact._solve import expected_chips, length_distribution, solve
+from lcrlib._engines.exact._solve import expected_chips, length_distribution, solve, solve_seconds
 from lcrlib._engines.ring._large import large_seconds, solve_large
 from lcrlib._engines.simulation._simulate import simulate
 from lcrlib._engines.simulation._stacks import simulate_chips
 from lcrlib._limits import free_memory
-from lcrlib._results import LargeSolution, Simulation, Solution, seat_index
-from lcrlib._rules import OUT, Game, State, first_state
+from lcrlib._results import Simulation, seat_index
+from lcrlib._rules import Game, State, check_game
 from lcrlib._variants._play import replay
 
 _LIVE_SECONDS, _LIVE_BYTES = 5, 400e6  # the budget of live_odds
@@ -116,18 +116,14 @@ def live_odds(game: Game, trace: pd.DataFrame, *, start: State | None = None) ->
     >>> live_odds(game, play(game, rng=1)).loc[0].round(3).tolist()
     [0.333, 0.667]
     """
-    first = first_state(game, start)
+    check_game(game)
     states: list[State] = []
     memory = min(_LIVE_BYTES, free_memory() / 2)
-    for turn, table in enumerate(replay(game, trace, start)):
+    for turn, state in enumerate(replay(game, trace, start)):
         to_come = len(trace) - turn
         if not states and to_come >= _LIVE_STACKS // game.players:
             continue
-        if not states and to_come:
-            seats = game.players - table.passes.count(OUT)
-            reach = Extent(seats, sum(table.chips), empty=table.holders < seats)
-            if graph_seconds(game, reach, memory) > _LIVE_SECONDS:
-                continue
-        states.append(table.state() if turn else first)
+        if states or not to_come or graph_seconds(game, Extent.of(state), memory) <= _LIVE_SECONDS:
+            states.append(state)
     turns = pd.RangeIndex(len(trace) + 1 - len(states), len(trace) + 1, name="turn")
     return pd.DataFrame(odds_at(game, states), turns, seat_index(game.players))

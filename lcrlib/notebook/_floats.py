@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from lcrlib._engines._compare import seat_list
-from lcrlib._results import LargeSolution, Simulation, Solution
+from lcrlib._engines._solutions import LargeSolution, Solution
+from lcrlib._results import Simulation
 from lcrlib.notebook._display import table_cells
 from lcrlib.notebook._latex import escape, latex
 

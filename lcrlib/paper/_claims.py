@@ -14,11 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from lcrlib._dice import face_chances
 from lcrlib._engines._compare import beats
+from lcrlib._engines._solutions import Solution
 from lcrlib._engines.simulation._stacks import simulate_chips
-from lcrlib._moves import face_chances, roll_outcomes
-from lcrlib._results import Simulation, Solution
+from lcrlib._results import Simulation
 from lcrlib._rules import Game, State
+from lcrlib._states import roll_outcomes
 from lcrlib.paper._printed import GAMES, table, value
 
 

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from lcrlib._engines._compare import percentile
-from lcrlib._results import LargeSolution, RationalSolution, Simulation, Solution
+from lcrlib._engines._solutions import LargeSolution, RationalSolution, Solution
+from lcrlib._results import Simulation
 from lcrlib.plots._style import BLUE, GREY, RED, axes, line_style, whole_ticks
 
 _Result = Solution | LargeSolution | RationalSolution | Simulation

@@ -12,10 +12,10 @@ from matplotlib.patches import Circle, FancyArrowPatch
 
 from lcrlib._dice import throws
 from lcrlib._limits import whole
-from lcrlib._moves import faces_at, transitions
-from lcrlib._rules import Game, State, check_stacks, seats_in
-from lcrlib._variants._play import begin, replay
-from lcrlib._variants._variant import Variant, check_has_chips
+from lcrlib._moves import OUT, check_has_chips, transitions
+from lcrlib._rules import Game, State, passes_of
+from lcrlib._variants._play import replay
+from lcrlib._variants._variant import Variant
 from lcrlib.plots._style import BLUE, GREY, RED, WIDTH, axes
 
 # More outcomes than this, or longer names than that of six stacks, stand in two columns.
@@ -44,7 +44,7 @@ def _draw_table(ax: Axes, state: State, at: np.ndarray, radius: float, size: flo
     disc = radius * min(0.42, 0.9 * np.sin(np.pi / players))
     ax.add_patch(Circle(tuple(at), radius, facecolor="#EEEEEE", edgecolor="#BBBBBB"))
     for seat, (x, y) in enumerate(at + radius * _ring(players), 1):
-        if seat - 1 not in seats_in(state):
+        if passes_of(state)[seat - 1] == OUT:
             ax.text(x, y, "out", color=GREY, size=0.8 * size, bbox=_LABEL, **_CENTERED)
             continue
         rolls = seat == state.seat and state.winner is None
@@ -71,8 +71,7 @@ def _chance_text(chance: Fraction) -> str:
 def _checked(game: Game | Variant, state: State) -> State:
     """The state as this game names it."""
     check_has_chips(game, "a diagram")
-    check_stacks(game.stacks, state, "state")
-    return begin(game, state, "a diagram")[0]
+    return game._start_at(state, "state")
 
 
 def round_table(game: Game | Variant, state: State, *, ax: Axes | None = None) -> Axes:
@@ -115,12 +114,12 @@ def table_after(
     'Turn 1: seat 1 rolled CCC'
     """
     played = trace.head(whole("turn", turn, 0, len(trace)))
-    *_, table = replay(game, played, start)
+    *_, state = replay(game, played, start)
     title = "The start"
     if turn:
         seat, roll = played.seat.iloc[-1], played.roll.fillna("").iloc[-1]
         title = f"Turn {len(played)}: seat {seat} {'rolled' if roll else 'passed'} {roll}"
-    ax = round_table(game, table.state(), ax=ax)
+    ax = round_table(game, state, ax=ax)
     ax.set_title(title.strip())
     return ax
 
@@ -160,12 +159,9 @@ def _rolls_leading_to(game: Game | Variant, state: State) -> dict[State, str]:
     """Each state that can follow, with the rolls that lead to it, one on a line."""
     if state.winner is not None:
         return {state: "game over"}
-    faces = faces_at(game, state) if isinstance(game, Game) else game.faces
     rolls = defaultdict(list)
-    for throw in throws(faces, min(state.chips[state.seat - 1], game.max_dice)):
-        _, table = begin(game, state, "a diagram")
-        table.play(throw)
-        rolls[table.state()].append(throw or "no roll")
+    for throw in throws(*game._dice(state)):
+        rolls[game._after(state, throw)].append(throw or "no roll")
     return {target: "\n".join(names) for target, names in rolls.items()}
 
 
@@ -220,7 +216,8 @@ def chain_graph(game: Game | Variant, *, ax: Axes | None = None) -> Axes:
     >>> [text.get_text() for text in ax.texts][:2]
     ['(1,1;1)', '(1,1;2)']
     """
-    states = [begin(game, None, "a diagram")[0]]
+    check_has_chips(game, "a diagram")
+    states = [game.start()]
     for state in states:
         states += [target for target in transitions(game, state) if target not in states]
         if len(states) > _MAX_GRAPH_STATES:

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import SymLogNorm
 
-from lcrlib._results import LargeSolution, Simulation, Solution
+from lcrlib._engines._solutions import LargeSolution, Solution
+from lcrlib._results import Simulation
 from lcrlib.plots._style import GREY, WIDTH, axes, line_style, whole_ticks
 
 _Results = Mapping[int, Solution | LargeSolution | Simulation]

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 import lcrlib as lcr
-from lcrlib import Game, _progress
-from lcrlib._engines import _best_seat
+from lcrlib import Game, State
+from lcrlib._engines import _best_seat, _common
 from lcrlib._engines._compare import games_to_rank, most_gained
+from lcrlib._engines.simulation import _state_counts
 
 
 class Lottery:
@@ -54,7 +55,8 @@ def clock(monkeypatch):
             return next(ticks) / 1000
 
     monkeypatch.setattr(_best_seat, "monotonic", Clock.monotonic)
-    monkeypatch.setattr(_progress, "time", Clock)
+    monkeypatch.setattr(_state_counts, "monotonic", Clock.monotonic)
+    monkeypatch.setattr(_common, "time", Clock)
     return Clock.monotonic
 
 
@@ -75,7 +77,7 @@ def test_a_large_table_is_settled_without_sampling():
 def test_a_tie_within_the_error_is_left_open(monkeypatch):
     chances = pd.Series([0.07] * 10 + [0.1499, 0.1501], range(1, 13))
     close = lcr.LargeSolution(Game(12), chances, 0.0, error=0.0005)
-    monkeypatch.setattr(_best_seat, "solve_large", lambda game: close)
+    monkeypatch.setattr(_best_seat, "solve_large_until", lambda *_: close)
     answer = lcr.best_seat(Game(12))
     assert (answer.seat, answer.contenders) == (12, [11, 12])
     assert answer.cost == pytest.approx(0.0008)
@@ -83,10 +85,10 @@ def test_a_tie_within_the_error_is_left_open(monkeypatch):
 
 
 def test_a_game_that_solve_large_gives_up_on_is_simulated(monkeypatch):
-    def give_up(game):
+    def give_up(*_):
         raise ValueError("its error is too large")
 
-    monkeypatch.setattr(_best_seat, "solve_large", give_up)
+    monkeypatch.setattr(_best_seat, "solve_large_until", give_up)
     answer = lcr.best_seat(Game(14, chips=[1] * 13 + [8]), rng=1)
     assert answer.contenders == [14]
     assert answer.method.startswith("simulated")
@@ -103,7 +105,7 @@ def test_a_wide_lead_is_settled_by_few_games_and_a_seed_repeats(players):
 
 
 def test_a_slow_solve_settles_what_a_short_simulation_cannot(monkeypatch):
-    monkeypatch.setattr(_best_seat, "solve_seconds", lambda game: 6)
+    monkeypatch.setattr(_best_seat, "solve_seconds", lambda *_, deadline: 6)
     answer = lcr.best_seat(Lottery(0.4999, 0.5001), rng=1)
     assert (answer.contenders, answer.method) == ([2], "exact")
 
@@ -173,6 +175,34 @@ def test_a_handful_of_games_gives_no_odds_to_read_out_and_no_hopeful_forecast():
 def test_seconds_must_be_a_positive_number(seconds):
     with pytest.raises((TypeError, ValueError), match="seconds must be"):
         lcr.best_seat(Game(3), seconds)
+
+
+def test_more_seconds_than_a_float_can_hold():
+    assert lcr.best_seat(Game(3), seconds=10**400).seat == 3
+
+
+@pytest.mark.parametrize(
+    ("game", "chips", "method"),
+    [
+        (Game(4), (1, 0, 5, 2), "exact"),
+        (Game(16, chips=1, faces="LCCCRH"), (1,) * 9 + (0, 0, 3, 1, 1, 1, 1), "approximated"),
+        (Game(30, out_after=0), (1,) * 11 + (9,) + (1,) * 18, "simulated"),
+    ],
+)
+def test_from_a_position_seats_keep_their_numbers(game, chips, method):
+    start = State(chips, seat=2)
+    answer, run = (
+        lcr.best_seat(game, rng=1, start=start),
+        lcr.simulate(game, start=start, games=10**5, rng=2),
+    )
+    assert answer.method.startswith(method)
+    assert answer.seat == run.wins.idxmax() == chips.index(max(chips)) + 1
+
+
+@pytest.mark.parametrize("game", [Game(5), Game(5, dot_to_win=True), lcr.Variant(3, lcr.pay)])
+def test_an_exact_engine_stops_at_its_deadline(game):
+    with pytest.raises(TimeoutError):
+        _best_seat.solve_until(game, None, deadline=-1)
 
 
 def test_a_mistaken_game_or_seed_is_named():

@@ -72,7 +72,7 @@ def test_a_notebook_shows_a_bar_only_to_a_person_and_keeps_none(watched):
     assert reply["content"]["status"] == "ok"
     outputs = [m["content"] for m in messages if m["msg_type"] not in ("status", "execute_input")]
     if watched:
-        assert "<progress></progress>" in outputs[0]["data"]["text/html"]  # with no percentage
+        assert outputs[0]["data"]["text/plain"].endswith("so far")  # with no percentage
         assert outputs[-1]["data"] == {}
     else:
         assert outputs == []
@@ -100,14 +100,14 @@ import multiprocessing, os, signal
 import tqdm
 import lcrlib as lcr
 from lcrlib._engines.exact import _stepper
-from lcrlib._progress import _TerminalBar, progress
+from lcrlib._progress import _Bar, progress
 
 def solve():
     return lcr.solve(lcr.Game(4, chips=2, faces="LCCR")).mean_turns
 
 def die_holding_the_locks():
     assert solve() == before
-    with progress("", 1), _TerminalBar.get_lock(), tqdm.tqdm.get_lock():
+    with progress("", 1), _Bar.get_lock(), tqdm.tqdm.get_lock():
         os.kill(os.getpid(), signal.SIGKILL)
 
 _stepper._PART = 1000  # so that there are threads

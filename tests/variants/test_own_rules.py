@@ -10,9 +10,8 @@ from house_helpers import ByHand, FirstSix
 from pytest import approx
 
 import lcrlib as lcr
+from lcrlib import _checks
 from lcrlib import notebook as nb
-from lcrlib._engines.simulation import _state_counts
-from lcrlib._variants import _reachable
 
 ENGINES = [lcr.solve, lcr.build_chain, lcr.simulate, lcr.length_distribution, lcr.position_odds]
 
@@ -111,13 +110,12 @@ def test_a_faulty_rule_is_named(engine, rules, words):
 
 
 def test_endless_states_meet_a_limit(monkeypatch):
-    monkeypatch.setattr(_state_counts, "MAX_RULE_TURNS", 2_000)
-    monkeypatch.setattr(_reachable, "MAX_RULE_STATES", 3_000)
+    monkeypatch.setattr(_checks, "MAX_RULE_STATES", 3_000)
     counting = ruin_with(step=lambda s: {s + 10: 1})
     with pytest.raises(lcr.TooLargeError, match="at most 3,000 states"):
         lcr.solve(counting)
-    with pytest.raises(ValueError, match=r"may never end.*2,000 turns"):
-        lcr.simulate(counting)
+    with pytest.raises(ValueError, match=r"may never end.*2,000 turns.*max_turns"):
+        lcr.simulate(counting, max_turns=2_000)
 
 
 class ThrowsItsOwnDie(FirstSix):

@@ -72,3 +72,13 @@ def test_a_trace_can_be_read_back_from_csv(index_col):
     assert live_odds(game, read).equals(live_odds(game, trace))
     assert lcr.play(game, rolls=read.roll).equals(trace)
     assert lcr.plots.table_after(game, read, 4).get_title() == "Turn 4: seat 1 passed"
+
+
+@pytest.mark.parametrize("faces", ["LCR", {"L": 0.5, "C": 0.5}])
+def test_a_held_l_is_read_back_though_the_die_has_no_h(faces):
+    game = Game(2, chips=1, faces=faces, modified_start=True)
+    trace = lcr.play(game, rolls="L C")
+    assert trace.roll.tolist() == ["H", "C"]
+    assert lcr.play(game, rolls=trace.roll).equals(trace)
+    with pytest.raises(ValueError, match="throw 2, 'H', shows 'H', which is not on this die"):
+        lcr.play(game, rolls="H H")

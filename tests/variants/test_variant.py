@@ -1,7 +1,6 @@
 """A rule as one function, against the built-in rules, reference values and itself."""
 
 import re
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from multiprocessing import get_context
@@ -14,7 +13,14 @@ from scipy import stats
 
 import lcrlib as lcr
 from lcrlib import Game, State, Variant
-from lcrlib._engines.simulation import _compiled_turn
+from lcrlib._engines import _compiled_turn
+from lcrlib._engines.exact import _variant_graph
+from lcrlib._engines.simulation import _variant_games
+from lcrlib._variants._purity import snapshot
+from lcrlib._variants._sample import Turn
+from lcrlib._variants._turn import row_of
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # such as that of plain Python
 
 LUCK = np.random.default_rng(1)
 LOPSIDED = {"chips": (3, 0, 2), "faces": "LLLCRHH", "max_dice": 4}
@@ -155,7 +161,7 @@ def test_an_edit_to_anything_that_a_turn_reads_is_noticed():
     exec("def make(k): return lambda: helper() + prizes[0] + settings.shift + extra + k", scope)
 
     def key(k=0):
-        return _compiled_turn._freeze(scope["make"](k), "notebook", [])[1]
+        return snapshot(Variant(3, scope["make"](k)))
 
     keys = [key(), key(1)]
     assert key() == keys[0]
@@ -207,14 +213,20 @@ WHERE = r"on the throw \w*C\w* from the position \(\d,\d,\d;\d\)[ \w=]*$"
 
 @pytest.mark.parametrize(("number", "words"), list(enumerate(MISTAKES, 1)))
 def test_a_mistake_is_named_with_its_position_and_throw(number, words, monkeypatch):
-    monkeypatch.setattr(_compiled_turn, "_LOOK_AHEAD", 0)  # so that the compiled loop must find it
     game = Variant(3, faulty, memory={"mistake": number})
+    with pytest.raises(ValueError, match=f"^faulty .*{words}.*{WHERE}"):
+        lcr.solve(game)
+    # With a sample of one turn, the compiled loops must find it for themselves.
+    first = [Turn(row := row_of(game, game.start()), "HHH", row)]
+    monkeypatch.setattr(_compiled_turn, "sample_turns", lambda *_: first)
+    monkeypatch.setattr(_variant_games, "_LOOK_AHEAD", 0)
+    monkeypatch.setattr(_variant_graph, "_QUICKER_PLAIN", 0)
     for engine in (lcr.solve, lcr.simulate, lcr.record_games):
         with pytest.raises(ValueError, match=f"^faulty .*{words}.*{WHERE}"):
             engine(game)
 
 
-def test_an_endless_game_is_named_with_its_position_and_throw(monkeypatch):
+def test_an_endless_game_is_named_with_its_position_and_throw():
     def freezes(table, throw):
         if table.center == 0:
             lcr.pay(table, throw)
@@ -223,12 +235,9 @@ def test_an_endless_game_is_named_with_its_position_and_throw(monkeypatch):
     for engine in (lcr.solve, lcr.build_chain):
         with pytest.raises(ValueError, match=r"never end.*throw HHC from the position \(3,3,3;1\)"):
             engine(game)
-    monkeypatch.setattr(
-        sys.modules["lcrlib._variants._play"], "turn_limit", lambda game, state: 500
-    )
     for engine in (lcr.simulate, lcr.play):
         with pytest.raises(ValueError, match=r"never end.*on the throw \w+ from the position \("):
-            engine(game, rng=1)
+            engine(game, rng=1, max_turns=500)
 
 
 @pytest.mark.parametrize("engine", [lcr.solve, lcr.simulate])

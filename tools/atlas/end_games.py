@@ -13,7 +13,8 @@ import numpy as np
 
 import lcrlib as lcr
 from lcrlib._engines.exact._positions import odds_at
-from lcrlib._rules import OUT, HouseState
+from lcrlib._moves import OUT
+from lcrlib._rules import HouseState
 
 
 class EndGames(NamedTuple):

@@ -16,9 +16,10 @@ from math import fsum
 
 import numpy as np
 
+from lcrlib._engines.exact._graphs import Totals
 from lcrlib._engines.exact._kernels import Layers
 from lcrlib._engines.exact._layout import layout_bytes
-from lcrlib._engines.exact._stepper import Stepper, Totals, clear
+from lcrlib._engines.exact._stepper import Stepper, clear
 from lcrlib._rules import Game, State
 from lcrlib._states import layer_size
 
@@ -81,7 +82,7 @@ def solve_by_layers(stepper: Stepper, state: State, budget: float) -> Totals:
     first_roll = list(stepper.first_roll(state))
     wins, additions = np.zeros(players), 0
     turns, clock = [1.0], [1.0]
-    rolls, left_out = [], []
+    rolls, left_out = [float(state.chips[state.seat - 1] > 0)], []
 
     for total in range(top, 0, -1):
         flow = _Flow(stepper, slots, total)

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lcrlib._engines.exact._graphs import Totals
 from lcrlib._engines.exact._kernels import Layers
 from lcrlib._engines.exact._layout import layout_bytes
-from lcrlib._engines.exact._stepper import Stepper, Totals, clear
+from lcrlib._engines.exact._stepper import Stepper, clear
 from lcrlib._rules import Game, State
 from lcrlib._states import layer_size
 
@@ -105,6 +106,6 @@ def solve_by_turns(stepper: Stepper, state: State, budget: float) -> Totals:
         wins += np.roll(sum(turn.won for turn in played[roller::players]), roller)
     mean = 1 + fsum(sum(turn.dice) for turn in played)
     variance = fsum(turn.won.sum() * (length - mean) ** 2 for length, turn in enumerate(played, 1))
-    rolls = fsum(sum(turn.dice[1:]) for turn in played)
+    rolls = min(state.chips[state.seat - 1], 1) + fsum(sum(turn.dice[1:]) for turn in played)
     rounding = stepper.rounding(mean, len(played) + sum(state.chips))
     return Totals(wins, mean, variance, rolls, fsum(turn.dropped for turn in played) + rounding)

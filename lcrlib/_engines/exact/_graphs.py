@@ -7,28 +7,35 @@ equations are solved a layer at a time from the fewest chips up, by Gauss-Seidel
 
 from itertools import pairwise
 from math import inf, log
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
+from lcrlib._engines._common import check_time
+from lcrlib._engines._house_turn import PLAYING
 from lcrlib._engines._jit import kernel
-from lcrlib._limits import TooLargeError, require_memory
 from lcrlib._progress import progress
-from lcrlib._protocol import Rules
-from lcrlib._variants._house import PLAYING
-from lcrlib._variants._reachable import explore
-from lcrlib._variants._variant import Variant
 
 UNSETTLED = 1e-14  # the probability that may be left unplayed in each layer
 # A rule of one's own is solved by elimination if so many sweeps do less than this of the work.
-_SWEEPS, _HOPELESS = 2_000, 0.05
+SWEEPS, HOPELESS = 2_000, 0.05
 _SLICE = 2**20  # values written by one call, so that Ctrl-C gets through
-_QUICK_STATES = 30_000  # the most that are listed just to tell how long `solve` would take
 
 # The columns that follow each place's chance of winning.
 NOBODY, TURNS, SQUARES, ROLLS, _OPEN = range(-5, 0)
+
+
+class Totals(NamedTuple):
+    """What a whole game comes to, by any of the exact methods."""
+
+    wins: np.ndarray  # by place
+    mean_turns: float
+    var_turns: float
+    mean_rolls: float
+    error_bound: float
+    nobody: float = 0.0
 
 
 class Graph(NamedTuple):
@@ -40,30 +47,13 @@ class Graph(NamedTuple):
     layers: np.ndarray  # [node]: no turn leads to a higher layer
     turning: np.ndarray  # [node]: this many places move up by one as the dice are passed on
     places: int
+    order: np.ndarray | None = None  # the unfinished nodes in seat order, where that is known
 
     @classmethod
     def unturned(cls, P: sparse.csr_array, winners: np.ndarray, players: int) -> "Graph":
         """A graph of one layer, whose places are the seats."""
         zeros = np.zeros(len(winners), np.int64)
         return cls(P, winners, np.diff(P.indptr) > 1, zeros, zeros, int(players))
-
-
-def graph_of_rules(game: Rules, start: Any, what: str) -> tuple[Graph, np.ndarray]:
-    """The graph whose node 0 is the start, and the seat (from 0) in each of its places."""
-    states, P, winners = explore(game, start, what)
-    require_memory(what, len(states), 8 * len(states) * (game.players + 5))
-    graph = Graph.unturned(P, winners, game.players)
-    if isinstance(game, Variant):  # its dice count as a roll even if they change nothing
-        graph.rolls[:] = [state.chips[state.seat - 1] > 0 for state in states]
-    return graph, np.arange(game.players)
-
-
-def rules_seconds(game: Rules, start: Any) -> float:
-    """Roughly how long `solve` takes. Only listing the states can tell, so few are allowed."""
-    try:
-        return 1e-3 + 1.5e-5 * explore(game, start, "solve", _QUICK_STATES).P.nnz
-    except TooLargeError:
-        return inf
 
 
 class _Layer(NamedTuple):
@@ -122,12 +112,17 @@ def _layer(graph: Graph, nodes: np.ndarray, values: np.ndarray, numbers: np.ndar
     )
 
 
-def evaluate(graph: Graph) -> np.ndarray:
-    """For every node: each place's chance of winning, padding, and the columns named above."""
+def _at_the_ends(graph: Graph) -> tuple[np.ndarray, np.ndarray]:
+    """The values, filled in for the finished nodes alone, and a list of the other nodes."""
     values = np.zeros((len(graph.winners), (graph.places + 8) // 4 * 4))
     ends = np.flatnonzero(graph.winners != PLAYING)
-    playing = np.flatnonzero(graph.winners == PLAYING)
     values[ends, np.where(graph.winners[ends], graph.winners[ends] - 1, NOBODY)] = 1
+    return values, np.flatnonzero(graph.winners == PLAYING)
+
+
+def evaluate(graph: Graph, deadline: float = inf) -> np.ndarray:
+    """For every node: each place's chance of winning, padding, and the columns named above."""
+    values, playing = _at_the_ends(graph)
     sums, step = np.empty(values.shape[1]), 1 + _SLICE // values.shape[1]
     numbers = np.full(len(values), -1, np.int32)
     # Nodes found later tend to come later in a game, so news travels fastest in reverse.
@@ -142,16 +137,18 @@ def evaluate(graph: Graph) -> np.ndarray:
                 left = max(_sweep(layer, low, high, found, sums) for low, high in pieces)
                 done = size * (log(left, UNSETTLED) if left > UNSETTLED else 1)
                 advance(max(0, done - shown))
+                check_time(deadline)
                 shown, sweeps = max(shown, done), sweeps + 1
-                if sweeps == _SWEEPS and shown < _HOPELESS * size and not graph.turning.any():
-                    return _eliminate(graph, playing, values)
+                if sweeps == SWEEPS and shown < HOPELESS * size and not graph.turning.any():
+                    return eliminate(graph)
             values[nodes, :_OPEN] = found[:, :_OPEN]
     return values
 
 
-def _eliminate(graph: Graph, playing: np.ndarray, values: np.ndarray) -> np.ndarray:
+def eliminate(graph: Graph) -> np.ndarray:
     """Solve the same equations with an LU factorisation, which long games do not slow down."""
-    values[playing], rows = 0, graph.P[playing]
+    values, playing = _at_the_ends(graph)
+    rows = graph.P[playing]
     moves = rows[:, playing]
     moves = moves - sparse.diags_array(moves.diagonal())
     # Adding up the ways to leave a state loses no digits, as 1 - P[i, i] would.

@@ -15,9 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lcrlib._engines._common import roll_table
 from lcrlib._engines._jit import kernel
-from lcrlib._engines.exact._large_chain import rank_terms
-from lcrlib._moves import roll_table
 from lcrlib._rules import Game
 from lcrlib._states import layer_size
 
@@ -59,7 +58,9 @@ def _throws(game: Game, most_dice: int) -> tuple[np.ndarray, np.ndarray]:
 def lay_out(game: Game, top: int) -> Layout:
     """Lay out the layers with up to `top` chips."""
     players = game.players
-    ranks = rank_terms(players, top + 1)[::-1]
+    ranks = np.tile(np.arange(top + 2), (players - 1, 1))  # [k, s]: C(s + n - k - 2, n - k - 1)
+    for k in reversed(range(players - 2)):
+        ranks[k] = ranks[k + 1].cumsum()
     finished = np.pad(ranks.cumsum(axis=0), [(1, 0), (0, 0)]).T
     if players == 2:  # the view begins with a previous stack that is always empty
         terms = np.pad(ranks, [(1, 1), (0, 0)])

@@ -4,53 +4,94 @@ The odds and moments are those of node 0. The chance of ending on turn t is what
 node when the start is multiplied by P for the t-th time.
 """
 
-from math import log
+from math import inf, log
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from lcrlib._engines._choice import engine_for
-from lcrlib._engines.exact._graphs import NOBODY, ROLLS, SQUARES, TURNS, UNSETTLED, evaluate
+from lcrlib._chain import list_moves
+from lcrlib._checks import check_ends, check_growth
+from lcrlib._engines._common import check_time
+from lcrlib._engines._house_turn import PLAYING
+from lcrlib._engines.exact import _graphs
+from lcrlib._engines.exact._forward import push_forward
+from lcrlib._engines.exact._graphs import NOBODY, ROLLS, SQUARES, TURNS, UNSETTLED, Graph, Totals
+from lcrlib._engines.exact._variant_graph import variant_graph
 from lcrlib._engines.exact._views import view_graph, views_of
 from lcrlib._limits import MAX_TURNS, TooLargeError, require_memory, whole
 from lcrlib._progress import progress
-from lcrlib._protocol import Rules
-from lcrlib._results import Solution, by_seat, seat_index
-from lcrlib._rules import Game, State, first_state
-from lcrlib._variants._house import PLAYING
+from lcrlib._protocol import CheckedRules
+from lcrlib._results import seat_index
+from lcrlib._rules import Game, State
+from lcrlib._variants._variant import Variant
 
 _ROUNDING = 16 * float(np.finfo(float).eps)  # allowed for each turn of the mean game
 _TAIL = 1e-13  # the length distribution stops when less than this is still in play
 
 
-def solve_on_graph(game: Game | Rules, start: Any) -> Solution:
-    graph, seats = engine_for("a graph", game)(game, start, "solve")
-    values, wins = evaluate(graph)[0], np.zeros(game.players)
-    wins[seats] = values[: len(seats)]
-    mean = float(values[TURNS])
-    return Solution(
-        game=game,
-        start=start,
-        win_probability=by_seat(wins.clip(0, 1), "win_probability"),
-        mean_turns=mean,
-        var_turns=max(0.0, float(values[SQUARES]) - mean**2),
-        mean_rolls=float(values[ROLLS]),
-        no_winner_probability=float(values[NOBODY].clip(0, 1)),
-        # A game enters no more layers than it has turns.
-        error_bound=(UNSETTLED + _ROUNDING) * (mean + 1),
-    )
+def rules_graph(
+    game: Any, start: Any, what: str, deadline: float = inf, limit: int = 0
+) -> tuple[Graph, list]:
+    """The graph of `Rules`, as the plain chain builder finds it, and its states."""
+
+    def check(*found: Any) -> None:
+        check_time(deadline)
+        check_growth(*found, limit=limit)  # type: ignore[misc]
+
+    rules = CheckedRules(game, start)
+    states = [rules.start()]
+    P = list_moves(rules, states, check)
+    winners = np.full(len(states), PLAYING)
+    for end in np.flatnonzero(check_ends(rules, states, P)):
+        winners[end] = rules.winner(states[end])
+    require_memory(what, len(states), 16 * len(states) * (game.players + 5))
+    return Graph.unturned(P, winners, game.players), states
 
 
-def lengths_on_graph(game: Game | Rules, start: Any) -> pd.Series:
-    graph, _ = engine_for("a graph", game)(game, start, "length_distribution")
+def _graph(game: Any, start: Any, what: str, deadline: float = inf) -> tuple[Graph, np.ndarray]:
+    """The graph whose node 0 is the start, and the seat (from 0) in each of that node's places."""
+    if isinstance(game, Variant):
+        graph = variant_graph(game, start, what, deadline)[0]
+    elif not isinstance(game, Game):
+        graph = rules_graph(game, start, what, deadline)[0]
+    elif (state := game._start_at(start)).winner is not None:
+        graph = Graph.unturned(sparse.csr_array((1, 1)), np.array([state.winner]), game.players)
+    else:
+        views, seats = views_of([state])
+        return view_graph(game, views, what, deadline)[0], seats[0]
+    return graph, np.arange(game.players)
+
+
+def _totals(graph: Graph, deadline: float = inf) -> Totals:
+    if graph.order is None:
+        values = _graphs.evaluate(graph, deadline)[0]
+    elif totals := push_forward(graph, graph.order, deadline):
+        return totals
+    else:
+        values = _graphs.eliminate(graph)[0]
+    mean, squares, rolls, nobody = values[[TURNS, SQUARES, ROLLS, NOBODY]].tolist()
+    error = (UNSETTLED + _ROUNDING) * (mean + 1)  # a game enters no more layers than it has turns
+    return Totals(values[: graph.places], mean, max(0.0, squares - mean**2), rolls, error, nobody)
+
+
+def solve_on_graph(game: Any, start: Any, deadline: float) -> Totals:
+    graph, seats = _graph(game, start, "solve", deadline)
+    totals, wins = _totals(graph, deadline), np.zeros(game.players)
+    wins[seats] = totals.wins
+    return totals._replace(wins=wins)
+
+
+def lengths_on_graph(game: Any, start: Any) -> pd.Series:
+    graph, _ = _graph(game, start, "length_distribution")
     ends, forward = np.flatnonzero(graph.winners != PLAYING), graph.P.T
     chances, mass = {}, np.zeros(len(graph.winners))
     if graph.winners[0] != PLAYING:
         chances[0] = 1.0
     else:
         mass[0] = 1
-    if not isinstance(game, Game) and (mean := evaluate(graph)[0, TURNS]) > MAX_TURNS:
+    if not isinstance(game, Game) and (mean := _totals(graph).mean_turns) > MAX_TURNS:
         raise _too_long(f"this game lasts {mean:,.0f} on average")
     # Every turn costs the same, and what is left in play comes to fall geometrically.
     with progress("Following every game", 1) as advance:
@@ -75,7 +116,7 @@ def _too_long(reason: str) -> TooLargeError:
 
 
 def chips_on_graph(game: Game, turns: int, start: State | None) -> pd.DataFrame:
-    state, turns = first_state(game, start), whole("turns", turns, 1, MAX_TURNS)
+    state, turns = game._start_at(start), whole("turns", turns, 1, MAX_TURNS)
     require_memory(
         "expected_chips", turns * game.players, 16 * turns * game.players, "Ask for fewer turns."
     )

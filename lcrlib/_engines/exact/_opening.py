@@ -7,8 +7,10 @@ Positions that must throw alike on every remaining turn are merged, which keeps 
 from collections import defaultdict
 from collections.abc import Callable
 
-from lcrlib._moves import after_roll, faces_at, roll_table
-from lcrlib._rules import Game, State, unchecked_state, view_of
+from lcrlib._dice import throws
+from lcrlib._engines._common import view_of
+from lcrlib._moves import move
+from lcrlib._rules import Game, State
 
 _NEGLIGIBLE = 1e-30  # a position that is less likely is not followed
 
@@ -35,20 +37,20 @@ def opening_dice(
     A unit of effort is about the time that it takes to copy one stack.
     """
     chances = {_merged(view_of(state), turns): 1.0}
-    faces, means = faces_at(game, state), []
+    faces, means = game._dice(state)[0], []
     for to_roll in reversed(range(turns)):
         dice = {view: min(view[0], game.max_dice) for view in chances}
         means.append(sum(chances[view] * dice[view] for view in chances))
-        work = sum(len(roll_table(faces, dice[view])) * (len(view) + 100) for view in chances)
+        work = sum(len(throws(faces, dice[view])) * (len(view) + 100) for view in chances)
         if work * to_roll > effort:
             return None
         if to_roll == 0:
             break
         after: defaultdict[tuple[int, ...], float] = defaultdict(float)
         for view, chance in chances.items():
-            for throw in roll_table(faces, dice[view]):
-                moved = after_roll(unchecked_state(view, 1), throw.left, throw.center, throw.right)
-                after[_merged(view_of(moved), to_roll)] += chance * float(throw.probability)
+            for throw, share in throws(faces, dice[view]).items():
+                moved = move(view, 0, -1, 1, throw)
+                after[_merged(moved[1:] + moved[:1], to_roll)] += chance * float(share)
         chances = {v: p for v, p in after.items() if p > _NEGLIGIBLE and max(v) < sum(v)}
         faces = game.faces
         effort -= work

@@ -12,21 +12,24 @@ from math import comb, fsum, hypot, log1p, sqrt
 import numpy as np
 import pandas as pd
 
+from lcrlib._dice import face_chances
 from lcrlib._engines.exact._by_layers import by_layers_bytes, solve_by_layers
 from lcrlib._engines.exact._by_turns import by_turns_bytes, play_turns, solve_by_turns
+from lcrlib._engines.exact._graphs import Totals
 from lcrlib._engines.exact._opening import opening_dice
 from lcrlib._engines.exact._stepper import stepper_for
 from lcrlib._limits import MAX_TURNS, free_memory, require_memory, whole
-from lcrlib._moves import face_chances, faces_at
 from lcrlib._progress import progress
-from lcrlib._results import Solution, by_seat, seat_index
-from lcrlib._rules import Game, State, first_state
+from lcrlib._results import seat_index
+from lcrlib._rules import Game, State
 from lcrlib._states import layer_size, states_up_to
 
 _TAIL = 1e-13  # the length distribution stops when less than this is still in play
 _MOST_EFFORT = 5 * 10**8  # for `opening_dice`: about twenty seconds
 _SIMULATED_BYTES = 48  # what `simulate_chips` needs for each seat and turn
 _FEWER = "Ask for fewer turns."
+_FEWER_OR_SIMULATE = "Ask for fewer turns, or estimate them with lcrlib.notebook.simulate_chips."
+_SIMULATE = "Use lcrlib.simulate, which takes a game of any size."
 _FOLLOWING = "Following every game"
 
 
@@ -47,42 +50,34 @@ def solve_bytes(game: Game, top: int) -> int:
     return (by_layers_bytes if _is_tall(game, top) else by_turns_bytes)(game, top)
 
 
-def solve_ordinary(game: Game, start: State | None) -> Solution:
+def solve_ordinary(game: Game, start: State | None, deadline: float) -> Totals:
     """Solve a game that has no house rule."""
-    state = first_state(game, start)
+    state = game._start_at(start)
     players, top = game.players, sum(state.chips)
     if state.winner:
-        wins = by_seat(np.sign(state.chips).astype(float), "win_probability")
-        return Solution(game, start, wins, 0.0, 0.0, 0.0, 0.0)
-    require_memory("solve", states_up_to(players, top), solve_bytes(game, top))
+        return Totals(np.sign(state.chips).astype(float), 0.0, 0.0, 0.0, 0.0)
+    require_memory("solve", states_up_to(players, top), solve_bytes(game, top), _SIMULATE)
     tall = _is_tall(game, top)
     method = solve_by_layers if tall else solve_by_turns
     # How many turns there will be is not known until they are played.
     with (
         progress("Solving", comb(top + players, top) if tall else None) as advance,
-        stepper_for(game, top, advance) as stepper,
+        stepper_for(game, top, advance, deadline) as stepper,
     ):
         found = method(stepper, state, _budget(players, top))
-    return Solution(
-        game=game,
-        start=start,
-        win_probability=by_seat(np.roll(found.wins, state.seat - 1).clip(0, 1), "win_probability"),
-        mean_turns=found.mean_turns,
-        var_turns=found.var_turns,
-        mean_rolls=min(state.chips[state.seat - 1], 1) + found.later_rolls,
-        error_bound=found.error_bound,
-    )
+    return found._replace(wins=np.roll(found.wins, state.seat - 1))
 
 
 def ordinary_lengths(game: Game, start: State | None) -> pd.Series:
     """The chance that a game with no house rule ends on each turn."""
-    state = first_state(game, start)
+    state = game._start_at(start)
     top, chances = sum(state.chips), {}
     if state.winner:
         chances[0] = 1.0
     else:
         states = states_up_to(game.players, top)
-        require_memory("length_distribution", states, by_turns_bytes(game, top))
+        advice = "Use lcrlib.simulate, whose length_counts estimate it."
+        require_memory("length_distribution", states, by_turns_bytes(game, top), advice)
         budget = min(_budget(game.players, top), _TAIL)
         with progress(_FOLLOWING, None) as advance, stepper_for(game, top, advance) as stepper:
             for number, turn in enumerate(play_turns(stepper, state, budget), 1):
@@ -105,7 +100,7 @@ def _mean_dice(
         return means
     states = states_up_to(game.players, top) - states_up_to(game.players, bottom - 1)
     can_simulate = _SIMULATED_BYTES * turns * game.players < free_memory()
-    require_memory("expected_chips", states, size, advice="" if can_simulate else _FEWER)
+    require_memory("expected_chips", states, size, _FEWER_OR_SIMULATE if can_simulate else _FEWER)
     with stepper_for(game, top, advance) as stepper:
         played = islice(play_turns(stepper, state, _TAIL / turns, bottom), turns - 1)
         later = [fsum(dice * p for dice, p in enumerate(turn.dice)) for turn in played]
@@ -114,7 +109,7 @@ def _mean_dice(
 
 def ordinary_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
     """Each seat's expected stack at the start of each turn of a game with no house rule."""
-    state, turns = first_state(game, start), whole("turns", turns, 1, MAX_TURNS)
+    state, turns = game._start_at(start), whole("turns", turns, 1, MAX_TURNS)
     cells = turns * game.players
     require_memory("expected_chips", cells, 8 * cells, advice=_FEWER)
     means = []
@@ -124,7 +119,7 @@ def ordinary_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
 
     rows = np.empty((turns, game.players))
     rows[0] = chips = np.array(state.chips, float)
-    first_die, later_die = face_chances(faces_at(game, state)), face_chances(game.faces)
+    first_die, later_die = face_chances(game._dice(state)[0]), face_chances(game.faces)
     for played, dice in enumerate(means):
         die = later_die if played else first_die
         left, center, right = (dice * float(die[face]) for face in "LCR")
@@ -140,7 +135,7 @@ def ordinary_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
 
 def ordinary_seconds(game: Game, start: State | None) -> float:
     """Roughly how long `solve` takes on one core, by a formula; infinite if it is out of reach."""
-    players, top = game.players, sum(first_state(game, start).chips)
+    players, top = game.players, sum(game._start_at(start).chips)
     if comb(top + players, players) > 10**10 or solve_bytes(game, top) > free_memory():
         return np.inf
     tall, seconds = _is_tall(game, top), 0.0

@@ -8,18 +8,18 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from lcrlib._engines._choice import engine_for
-from lcrlib._engines.exact._graphs import Graph, evaluate
+from lcrlib._engines.exact._graphs import evaluate
+from lcrlib._engines.exact._on_graphs import rules_graph
 from lcrlib._engines.exact._sizes import Extent, check_size
+from lcrlib._engines.exact._variant_graph import state_at, variant_graph
 from lcrlib._engines.exact._views import VACANT, view_graph, views_from, views_of
 from lcrlib._limits import refusal, require_memory
-from lcrlib._moves import next_states
+from lcrlib._moves import OUT
 from lcrlib._progress import progress
 from lcrlib._protocol import Rules
 from lcrlib._results import seat_index
-from lcrlib._rules import OUT, Game, State, first_state, state_from, unchecked_state
+from lcrlib._rules import Game, State, unchecked_state
 from lcrlib._states import layer
-from lcrlib._variants._reachable import explore
 from lcrlib._variants._variant import Variant
 
 _MAX_POSITIONS = 10_000_000
@@ -52,16 +52,21 @@ def position_odds(game: Game | Variant | Rules) -> pd.DataFrame:
     >>> odds.shape, odds.loc[State((0, 4, 1), seat=2)].round(3).tolist()
     ((657, 3), [0.227, 0.515, 0.257])
     """
-    states, odds = engine_for("position_odds", game)(game)
+    states, odds = _every_position(game) if isinstance(game, Game) else _reachable(game)
     labels = np.fromiter(states, object, len(states))  # so that tuples stay whole
     index = pd.Index(labels, dtype=object, name="position", tupleize_cols=False)
     return pd.DataFrame(odds.clip(0, 1), index, seat_index(game.players), copy=False)
 
 
-def reachable_positions(game: Rules) -> tuple[list, np.ndarray]:
-    states, P, winners = explore(game, None, "position_odds")
-    require_memory("position_odds", len(states), 16 * len(states) * (game.players + 5))
-    return states, evaluate(Graph.unturned(P, winners, game.players))[:, : game.players]
+def _reachable(game: Rules) -> tuple[list, np.ndarray]:
+    if isinstance(game, Variant):
+        graph, nodes = variant_graph(game, None, "position_odds")
+        size = len(nodes) * (60 * game.players + 350) + 30 * graph.P.nnz
+        require_memory("position_odds", len(nodes), size)
+        states = [state_at(game, node) for node in nodes]
+    else:
+        graph, states = rules_graph(game, None, "position_odds")
+    return states, evaluate(graph)[:, : game.players]
 
 
 def _count_positions(game: Game, kinds: int) -> int:
@@ -96,7 +101,7 @@ def _passes_to_list(game: Game) -> list[int]:
     return passes
 
 
-def every_position(game: Game) -> tuple[list, np.ndarray]:
+def _every_position(game: Game) -> tuple[list, np.ndarray]:
     players, counts = game.players, _passes_to_list(game)
     shares = [chips for top in range(sum(game.stacks), 0, -1) for chips in layer(players, top)]
     tables = [(chips, (0,) * players) for chips in shares]
@@ -112,11 +117,10 @@ def every_position(game: Game) -> tuple[list, np.ndarray]:
             if holder is None and not any(passes):
                 states += [unchecked_state(chips, seat) for seat in seats]
             else:
-                winner = None if game.dot_to_win else holder
                 still_in = (seat for seat in seats if passes[seat - 1] != OUT)
-                states += [state_from(chips, s, passes, winner, game.dot_to_win) for s in still_in]
+                states += [game._state(chips, s, passes, None) for s in still_in]
             if holder and game.dot_to_win:
-                lone.append(state_from(chips, holder, passes, None, True))
+                lone.append(game._state(chips, holder, passes, None))
             advance(1)
 
     stacks, passed = np.array(tables, np.int16).transpose(1, 0, 2)
@@ -126,14 +130,14 @@ def every_position(game: Game) -> tuple[list, np.ndarray]:
     playing = game.dot_to_win | (odds.sum(axis=1) > 1)
     views, places = views_from(entries[playing], rollers[playing])
     if game.modified_start:  # one more position, which comes first
-        states.insert(0, first_state(game))
+        states.insert(0, game.start())
         first_view, first_places = views_of(states[:1])
         views, places = np.vstack([first_view, views]), np.vstack([first_places, places])
         odds, playing = np.vstack([odds[0], odds]), np.append(True, playing)
     odds[playing] = _odds(game, views, places, "position_odds")
 
     # Under dot_to_win a game ends only on the throw of a lone holder.
-    after = (target for state in lone for target in next_states(game, state))
+    after = (target for state in lone for target in game.step(state))
     ends = list(dict.fromkeys(target for target in after if target.winner is not None))
     return states + ends, np.vstack([odds, odds_at(game, ends)])
 

@@ -9,11 +9,13 @@ from fractions import Fraction
 
 from flint import fmpq, fmpq_mat
 
+from lcrlib._engines._common import view_of
+from lcrlib._engines._solutions import RationalSolution
 from lcrlib._limits import refusal
 from lcrlib._moves import transitions
 from lcrlib._progress import progress
-from lcrlib._results import RationalSolution, by_seat
-from lcrlib._rules import Game, State, check_box_rules, first_state, view_of
+from lcrlib._results import by_seat
+from lcrlib._rules import Game, State, check_box_rules
 from lcrlib._states import layer, states_up_to
 
 # Ways to share the chips. Answers gain a few digits with each, and soon take minutes.
@@ -106,12 +108,13 @@ def solve_rational(game: Game, *, start: State | None = None) -> RationalSolutio
     Fraction(13643876866237, 35709951762855)
     """
     check_box_rules(game, "solve_rational", "lcrlib.solve")
-    state = first_state(game, start)
+    state = game._start_at(start)
     top = 1 if state.winner else sum(state.chips)
     states, limit = states_up_to(game.players, top), _MAX_VIEWS * game.players
     if top > 1 and states > limit:
-        reason = f"it takes at most {limit:,} at this table (lcrlib.solve goes much further)"
-        raise refusal("solve_rational", states, 4 * states**2, reason)
+        reason = f"it takes at most {limit:,} at this table"
+        advice = "Try lcrlib.solve for decimals, or lcrlib.simulate for a game of any size."
+        raise refusal("solve_rational", states, 4 * states**2, reason, advice)
     solver = _Solver(game)
     if not state.winner:  # the first turn may have a rule of its own
         solver.turns = solver.turn_numbers = fmpq(1)

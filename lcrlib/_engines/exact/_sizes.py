@@ -8,9 +8,11 @@ from functools import lru_cache
 from math import comb, inf, log
 from typing import NamedTuple
 
-from lcrlib._dice import face_chances, roll_table
-from lcrlib._limits import TooLargeError, free_memory, require_memory
-from lcrlib._rules import Game, State, first_state, house_rules, seats_in
+from lcrlib._dice import face_chances
+from lcrlib._engines._common import roll_table
+from lcrlib._limits import TooLargeError, require_memory
+from lcrlib._moves import OUT
+from lcrlib._rules import Game, State, house_rules, passes_of
 
 MAX_VIEWS = 15_000_000
 MAX_EDGES = 500_000_000
@@ -23,10 +25,10 @@ class Extent(NamedTuple):
     chips: int
     empty: bool  # whether any of those seats has no chips
 
-
-def _extent(state: State) -> Extent:
-    stacks = [state.chips[seat] for seat in seats_in(state)]
-    return Extent(len(stacks), sum(stacks), 0 in stacks)
+    @classmethod
+    def of(cls, state: State) -> "Extent":
+        seats = len(state.chips) - passes_of(state).count(OUT)
+        return cls(seats, sum(state.chips), len(state.chips) - state.chips.count(0) < seats)
 
 
 @lru_cache(maxsize=4096)
@@ -60,8 +62,8 @@ def _graph_size(game: Game, reach: Extent) -> tuple[int, int, int]:
     return views, edges, int(graph + largest_share * (30 * edges + 16 * (reach.seats + 8) * views))
 
 
-def check_size(game: Game, reach: Extent, what: str) -> tuple[int, int]:
-    """Refuse a graph that is too large, or return room enough for its views and edges."""
+def check_size(game: Game, reach: Extent, what: str) -> None:
+    """Refuse a graph that is too large."""
     views, edges, size = _graph_size(game, reach)
     if views > MAX_VIEWS or edges > MAX_EDGES:
         rules = f" with {' and '.join(house_rules(game))}" if house_rules(game) else ""
@@ -72,16 +74,6 @@ def check_size(game: Game, reach: Extent, what: str) -> tuple[int, int]:
             "a game of any size."
         )
     require_memory(what, views * reach.seats, size)
-    return views, edges
-
-
-def refuse_large_chain(game: Game, limit: int) -> None:
-    if game.players * _count_views(_extent(first_state(game)), game.out_after) > limit:
-        raise TooLargeError(
-            f"build_chain takes at most {limit:,} states, and with "
-            f"{' and '.join(house_rules(game))} this game may have more. lcrlib.solve goes "
-            "further, and lcrlib.simulate takes a game of any size."
-        )
 
 
 def graph_seconds(game: Game, reach: Extent, memory: float) -> float:
@@ -92,7 +84,3 @@ def graph_seconds(game: Game, reach: Extent, memory: float) -> float:
     decay = -log(1 - min(0.9, float(face_chances(game.faces)["C"])))
     sweeps = 10 + 7 / decay
     return 1e-3 + sweeps * (2e-5 * reach.chips + (edges + 3 * views) * (reach.seats + 5) * 1e-9)
-
-
-def house_seconds(game: Game, start: State | None) -> float:
-    return graph_seconds(game, _extent(first_state(game, start)), free_memory())

@@ -1,14 +1,33 @@
 """The exact functions, each of which hands each game to the method that covers it."""
 
+from math import inf
 from typing import Any
 
 import pandas as pd
 
-from lcrlib._engines._choice import engine_for
+from lcrlib._engines._solutions import Solution
+from lcrlib._engines.exact._on_graphs import (
+    chips_on_graph,
+    lengths_on_graph,
+    rules_graph,
+    solve_on_graph,
+)
+from lcrlib._engines.exact._ordinary import (
+    ordinary_chips,
+    ordinary_lengths,
+    ordinary_seconds,
+    solve_ordinary,
+)
+from lcrlib._engines.exact._sizes import Extent, graph_seconds
+from lcrlib._engines.exact._variant_graph import variant_graph
+from lcrlib._limits import TooLargeError, free_memory
 from lcrlib._protocol import Rules
-from lcrlib._results import Solution
-from lcrlib._rules import Game, State
+from lcrlib._results import by_seat
+from lcrlib._rules import Game, State, check_game, has_box_rules
 from lcrlib._variants._variant import Variant
+
+# The most states that are listed just to tell how long `solve` would take.
+_QUICK_VARIANT, _QUICK_RULES = 2_000_000, 30_000
 
 
 def solve(game: Game | Variant | Rules, *, start: Any = None) -> Solution:
@@ -38,7 +57,47 @@ def solve(game: Game | Variant | Rules, *, start: Any = None) -> Solution:
     >>> solve(Game(2), start=State((1, 1), seat=1)).win_probability.round(3).tolist()
     [0.333, 0.667]
     """
-    return engine_for("solve", game)(game, start)
+    return solve_until(game, start, inf)
+
+
+def solve_until(game: Any, start: Any, deadline: float) -> Solution:
+    """`solve`, or a TimeoutError at `deadline`."""
+    found = (solve_ordinary if has_box_rules(game) else solve_on_graph)(game, start, deadline)
+    return Solution(
+        game=game,
+        start=start,
+        win_probability=by_seat(found.wins.clip(0, 1), "win_probability"),
+        mean_turns=found.mean_turns,
+        var_turns=found.var_turns,
+        mean_rolls=found.mean_rolls,
+        no_winner_probability=min(1.0, max(0.0, float(found.nobody))),
+        error_bound=found.error_bound,
+    )
+
+
+def solve_seconds(game: Any, start: Any = None, *, deadline: float = inf) -> float:
+    """Roughly how long `solve` takes on one core; infinite if it is out of reach.
+
+    This is a formula and not a timing, so every machine makes the same choices. A rule of one's own
+    has its states listed first, until `deadline` on the clock of `time.monotonic`.
+
+    Examples
+    --------
+    >>> solve_seconds(Game(5)) < 1 < solve_seconds(Game(9))
+    True
+    """
+    if isinstance(game, Game):
+        if (state := game._start_at(start)).winner is not None:
+            return 0.0
+        if has_box_rules(game):
+            return ordinary_seconds(game, start)
+        return graph_seconds(game, Extent.of(state), free_memory())
+    try:
+        if isinstance(game, Variant):
+            return 3e-7 * variant_graph(game, start, "solve", deadline, _QUICK_VARIANT)[0].P.nnz
+        return 1e-3 + 1.5e-5 * rules_graph(game, start, "solve", deadline, _QUICK_RULES)[0].P.nnz
+    except (TooLargeError, TimeoutError):
+        return inf
 
 
 def length_distribution(game: Game | Variant | Rules, *, start: Any = None) -> pd.Series:
@@ -66,7 +125,7 @@ def length_distribution(game: Game | Variant | Rules, *, start: Any = None) -> p
     >>> length_distribution(Game(2, chips=1)).head(3).round(4).to_dict()
     {1: 0.5, 2: 0.25, 3: 0.125}
     """
-    return engine_for("length_distribution", game)(game, start)
+    return ordinary_lengths(game, start) if has_box_rules(game) else lengths_on_graph(game, start)
 
 
 def expected_chips(game: Game, *, turns: int = 10, start: State | None = None) -> pd.DataFrame:
@@ -96,4 +155,5 @@ def expected_chips(game: Game, *, turns: int = 10, start: State | None = None) -
     >>> expected_chips(Game(4), turns=2).loc[2].round(9).tolist()
     [1.5, 3.5, 3.0, 3.5]
     """
-    return engine_for("expected_chips", game)(game, turns, start)
+    check_game(game)
+    return (ordinary_chips if has_box_rules(game) else chips_on_graph)(game, turns, start)

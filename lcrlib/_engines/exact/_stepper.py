@@ -8,15 +8,14 @@ their sums are added in a fixed order, so the result is the same on any number o
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import NamedTuple
+from math import inf
 
 import numpy as np
 
+from lcrlib._engines._common import check_time, cores
 from lcrlib._engines.exact import _kernels
 from lcrlib._engines.exact._kernels import Layers
 from lcrlib._engines.exact._layout import lay_out, place
-from lcrlib._limits import cores
-from lcrlib._moves import next_states
 from lcrlib._rules import Game, State
 from lcrlib._states import layer_size
 
@@ -25,23 +24,13 @@ _SLICE = 2**23  # numbers in one call of NumPy, so that Ctrl-C gets through
 _ROUNDOFF = float(np.finfo(float).eps) / 2
 
 
-class Totals(NamedTuple):
-    """What a whole game comes to, by turns or by layers."""
-
-    wins: np.ndarray  # by seat, from the first roller
-    mean_turns: float
-    var_turns: float
-    later_rolls: float  # the mean number after the first turn
-    error_bound: float
-
-
 class Stepper:
     """Plays turns on the layers with up to `top` chips, calling `advance` to show progress."""
 
     def __init__(
-        self, game: Game, top: int, pool: ThreadPoolExecutor, advance: Callable[[float], object]
+        self, game: Game, top: int, pool: ThreadPoolExecutor, advance: Callable, deadline: float
     ) -> None:
-        self.game, self.advance, self._pool = game, advance, pool
+        self.game, self.advance, self._pool, self._deadline = game, advance, pool, deadline
         self.layout = lay_out(game, top)
         sizes = (layer_size(game.players, total) for total in range(top + 1))
         self.edges = np.cumsum([0, *sizes], dtype=np.int64)  # [total]: the views with fewer chips
@@ -66,7 +55,7 @@ class Stepper:
 
     def first_roll(self, state: State) -> Iterator[tuple[int, int, float]]:
         """The layer, place and chance of each outcome of a throw that may have its own rule."""
-        for after, chance in next_states(self.game, state).items():
+        for after, chance in self.game.step(state).items():
             stacks = after.chips[state.seat - 1 :] + after.chips[: state.seat - 1]
             yield sum(stacks), place(self.layout, stacks), float(chance)
 
@@ -101,6 +90,7 @@ class Stepper:
     def pass_on(self, layers: Layers, targets: np.ndarray) -> np.ndarray:
         """Copy layers as the next seat sees them. Return their mass, by layer and its dice."""
         self.advance(0)
+        check_time(self._deadline)
         shape = (layers.high - layers.low + 1, len(self.layout.chances))
         if self.game.players <= 3:
             held = np.zeros(shape)
@@ -130,11 +120,13 @@ class Stepper:
 
 
 @contextmanager
-def stepper_for(game: Game, top: int, advance: Callable[[float], object]) -> Iterator[Stepper]:
+def stepper_for(
+    game: Game, top: int, advance: Callable, deadline: float = inf
+) -> Iterator[Stepper]:
     """A stepper with threads of its own, which no other caller and no forked child can inherit."""
     pool = ThreadPoolExecutor(cores())
     try:
-        yield Stepper(game, top, pool, advance)
+        yield Stepper(game, top, pool, advance, deadline)
     finally:
         pool.shutdown(cancel_futures=True)
 

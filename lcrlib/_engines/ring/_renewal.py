@@ -20,7 +20,8 @@ from math import ceil, comb, log10
 import numpy as np
 from scipy import sparse
 
-from lcrlib._dice import face_chances, roll_table
+from lcrlib._dice import face_chances
+from lcrlib._engines._common import roll_table
 from lcrlib._rules import Game
 
 _MOST_STATES = 50_000

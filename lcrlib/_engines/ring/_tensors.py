@@ -23,7 +23,8 @@ import numpy as np
 from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dgesdd, dpstrf
 
-from lcrlib._dice import Faces, holding_left, roll_table
+from lcrlib._dice import Faces, holding_left
+from lcrlib._engines._common import roll_table
 from lcrlib._rules import Game
 
 TOLERANCE = 5e-8  # singular values below this part of the largest are dropped

@@ -8,14 +8,14 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from itertools import islice
+from math import inf
 from threading import Event
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from lcrlib._limits import cores
-from lcrlib._rules import State
-from lcrlib._variants._play import begin, rough_turns
+from lcrlib._engines._common import cores
+from lcrlib._variants._length import rough_turns
 
 # Changing either changes which games a seed gives.
 _CHUNK_TURNS = 2**28
@@ -42,8 +42,9 @@ class Simulator:
     workers: int | None = None  # the threads worth using, if not one for each core
     _slowness = 1  # its chunks are this many times smaller than the largest
 
-    def __init__(self, game: Any, start: State | None) -> None:
-        self.game, self.state = game, begin(game, start, "simulate")[0]
+    def __init__(self, game: Any, state: Any, limit: int = 0, deadline: float = inf) -> None:
+        """A rule of one's own gets `limit` turns a game, and is checked first until `deadline`."""
+        self.game, self.state, self.limit = game, state, limit
 
     def chunk_sizes(self, games: int) -> Iterator[int]:
         # A power of two, so that the last bit of a logarithm cannot change the chunks.

@@ -12,23 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from lcrlib._dice import Faces, face_chances
-from lcrlib._engines._jit import kernel
+from lcrlib._engines._house_turn import NEVER, PLAYING, HouseRules, Seats, take_turn
+from lcrlib._engines._jit import kernel, record_type
 from lcrlib._engines.simulation._chunks import Simulator, Tally, stream
-from lcrlib._rules import OUT, Opening
-from lcrlib._variants._house import NEVER, PLAYING, GameInProgress, HouseRules, Seats, take_turn
+from lcrlib._moves import OUT, nearest_in
+from lcrlib._rules import Opening, passes_of
 
 _NOISE = 2**17  # random bytes drawn at a time; changing it changes which games a seed gives
 
 
-def record_type(**fields: object) -> np.dtype:
-    """A type of array whose elements have these attributes, compiled or not."""
-    return np.dtype((np.record, list(fields.items())), align=True)
-
-
 RECORD = record_type(winner="i8", turns="i8", rolls="i8", final_chips="i8", was_broke="?")
 _PLACE = record_type(game="i8", seat="i8", holders="i8")
-
-_take_turn = kernel(take_turn)
 
 
 @kernel
@@ -96,7 +90,9 @@ class OneByOne(Simulator):
         Unless it is `detailed`, `was_broke` may be left out.
         """
         game, state = self.game, self.state
-        seats = GameInProgress(game, state).seats
+        passes, everyone = passes_of(state), range(game.players)
+        neighbours = ([nearest_in(passes, seat, way) for seat in everyone] for way in (-1, 1))
+        seats = state.chips, passes, *neighbours
         kinds = np.int64, np.int64, np.uint32, np.uint32  # unsigned seats need no test of sign
         chunk = Games(
             dealt=Seats(*map(np.array, seats, kinds)),
@@ -206,12 +202,12 @@ def _play_on(
         turns += 1
         # Two calls, so that the compiler makes a short version for the many passes.
         if chips[roller] == 0:
-            seat, holders, winner = _take_turn(table, roller, holders, (0, 0, 0), rules)
+            seat, holders, winner = take_turn(table, roller, holders, (0, 0, 0), rules)
             continue
         dice = min(chips[roller], most)
         throw = totals[np.uint64(used + dice)] - totals[np.uint64(used)]
         moves = throw & lefts, throw >> 8 & 0xFF, throw >> 16 & 0xFF
-        seat, holders, winner = _take_turn(table, roller, holders, moves, rules)
+        seat, holders, winner = take_turn(table, roller, holders, moves, rules)
         broke[roller] |= chips[roller] == 0
         used, rolls = used + dice, rolls + 1
         if used + most >= len(totals):

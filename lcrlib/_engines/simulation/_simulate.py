@@ -3,24 +3,44 @@
 from collections import Counter
 from concurrent.futures import Executor
 from contextlib import closing
-from math import nan
+from math import inf
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lcrlib._engines._choice import simulator_for
+from lcrlib._checks import seed_from
 from lcrlib._engines.simulation._chunks import play_chunks
+from lcrlib._engines.simulation._lockstep import LockStep
+from lcrlib._engines.simulation._one_by_one import Finished, OneByOne
+from lcrlib._engines.simulation._state_counts import StateCounts
+from lcrlib._engines.simulation._variant_games import VariantSimulator
 from lcrlib._limits import MAX_GAMES, TooLargeError, free_memory, whole
+from lcrlib._moves import ChipGame, check_has_chips
 from lcrlib._progress import progress
 from lcrlib._protocol import Rules
-from lcrlib._results import Simulation, by_seat
-from lcrlib._rules import Game, State
-from lcrlib._variants._play import seed_from
+from lcrlib._results import Simulation, summarise
+from lcrlib._rules import Game, State, has_box_rules
+from lcrlib._variants._length import endless, turn_limit
 from lcrlib._variants._variant import Variant
 
 _MAX_ROWS = 10**8
 _ROW_BYTES = 100  # while the table is put together
+
+
+def simulator_for(
+    game: Any, start: Any, max_turns: int | None, deadline: float = inf, records: bool = False
+) -> Any:
+    """The `Simulator` for a kind of game. `records` asks for one that keeps a row for each game."""
+    if not isinstance(game, ChipGame):
+        return StateCounts(game, start, turn_limit(game, start, max_turns), deadline)
+    state = game._start_at(start)
+    limit = turn_limit(game, state, max_turns)
+    if state.winner is not None:
+        return Finished(game, state)
+    if isinstance(game, Variant):
+        return VariantSimulator(game, state, limit, deadline)
+    return (LockStep if has_box_rules(game) and not records else OneByOne)(game, state)
 
 
 def simulate(
@@ -31,6 +51,7 @@ def simulate(
     start: Any = None,
     workers: int | None = None,
     executor: Executor | None = None,
+    max_turns: int | None = None,
 ) -> Simulation:
     """Play many games and tally the winners and the lengths.
 
@@ -51,6 +72,9 @@ def simulate(
         in flight.
     executor : concurrent.futures.Executor, optional
         Where to play the chunks. It is left running.
+    max_turns : int, optional
+        A longer game is an error. By default a `Game` has no limit, and a rule of your own has
+        100,000 turns, or more at a large table.
 
     Returns
     -------
@@ -67,7 +91,7 @@ def simulate(
         workers = whole("workers", workers, 1, 10_000)
     if executor is not None and not isinstance(executor, Executor):
         raise TypeError(f"executor must be a concurrent.futures.Executor; got {executor!r}")
-    seed, simulator = seed_from(rng), simulator_for("simulate", game, start)
+    seed, simulator = seed_from(rng), simulator_for(game, start, max_turns)
     if workers is None and executor is None:
         workers = simulator.workers
 
@@ -76,42 +100,24 @@ def simulate(
     with progress("Simulating", games) as advance, closing(chunks):
         for batch in chunks:
             for tally in batch.values():
+                if max_turns and tally.turns.max() > max_turns:
+                    raise endless(game, max_turns)
                 wins += tally.wins
                 rolls += tally.rolls
                 lengths.update(dict(zip(tally.turns.tolist(), tally.counts.tolist(), strict=True)))
             advance(sum(tally.games for tally in batch.values()))
     if start is None:
         simulator.check(wins, games)
-    return _summarise(game, start, seed, wins, rolls, lengths)
-
-
-def _summarise(
-    game: Game | Variant | Rules,
-    start: Any,
-    seed: int,
-    wins: np.ndarray,
-    rolls: int,
-    lengths: Counter[int],
-) -> Simulation:
-    # Python's integers cannot overflow, and lose nothing in the subtraction.
-    games, turns, squares = (sum(t**power * n for t, n in lengths.items()) for power in range(3))
-    return Simulation(
-        game=game,
-        start=start,
-        win_probability=by_seat(wins / games, "win_probability"),
-        mean_turns=turns / games,
-        var_turns=(games * squares - turns**2) / (games * (games - 1)) if games > 1 else nan,
-        mean_rolls=rolls / games,
-        no_winner_probability=(games - int(wins.sum())) / games,
-        games=games,
-        wins=by_seat(wins, "wins"),
-        length_counts=pd.Series(lengths, name="games").sort_index().rename_axis("turns"),
-        seed=seed,
-    )
+    return summarise(game, start, seed, wins, rolls, lengths)
 
 
 def record_games(
-    game: Game | Variant, *, games: int = 10**5, rng: Any = None, start: State | None = None
+    game: Game | Variant,
+    *,
+    games: int = 10**5,
+    rng: Any = None,
+    start: State | None = None,
+    max_turns: int | None = None,
 ) -> pd.DataFrame:
     """Play many games and keep a row for each, to ask what the tallies of `simulate` cannot.
 
@@ -123,6 +129,8 @@ def record_games(
     rng : None, int or numpy.random.Generator
     start : State, optional
         A position in mid-game from which to play.
+    max_turns : int, optional
+        As for `simulate`.
 
     Returns
     -------
@@ -144,13 +152,14 @@ def record_games(
     1          3      2      2            2      False
     2          3      2      2            2      False
     """
+    check_has_chips(game, "record_games")
     games, seed = whole("games", games, 1, _MAX_ROWS), seed_from(rng)
     if games * _ROW_BYTES > (free := free_memory()):
         raise TooLargeError(
             f"record_games has memory for about {free // _ROW_BYTES:,} games; got {games:,}. "
             "lcrlib.simulate tallies any number."
         )
-    simulator = simulator_for("record_games", game, start)
+    simulator = simulator_for(game, start, max_turns, records=True)
     played: dict[int, np.ndarray] = {}
     chunks = play_chunks(simulator.records, simulator.chunk_sizes(games), seed, simulator.workers)
     with progress("Recording", games) as advance, closing(chunks):
@@ -158,6 +167,8 @@ def record_games(
             played |= batch
             advance(sum(map(len, batch.values())))
     records = np.concatenate([played.pop(index) for index in sorted(played)])
+    if max_turns and records["turns"].max() > max_turns:
+        raise endless(game, max_turns)
     table = pd.DataFrame(records, pd.RangeIndex(1, games + 1, name="game"))
     table["winner"] = table.winner.astype("Int64").mask(table.winner == 0)
     return table

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lcrlib._checks import seed_from
 from lcrlib._dice import face_chances
-from lcrlib._engines._choice import engine_for
 from lcrlib._engines.simulation._one_by_one import OneByOne
 from lcrlib._limits import MAX_TURNS, require_memory, whole
-from lcrlib._moves import faces_at
 from lcrlib._progress import progress
 from lcrlib._results import seat_index
-from lcrlib._rules import Game, State, first_state
-from lcrlib._variants._play import seed_from
+from lcrlib._rules import Game, State, check_game, has_box_rules
 
 _MAX_WATCHED = 10**9  # games whose squared stacks can be added up in 64 bits
 
@@ -45,7 +43,7 @@ def box_stacks(
     holders = np.count_nonzero(chips, axis=0)
     means, deviations = np.tile(chips.mean(axis=1), (turns, 1)), np.zeros((turns, game.players))
     for played, seat in zip(range(turns - 1), count(state.seat - 1)):
-        chances = face_chances(game.faces if played else faces_at(game, state))
+        chances = face_chances(game.faces if played else game._dice(state)[0])
         own, left, right = (np.array([0, -1, 1]) + seat) % game.players
         dice = np.where(holders > 1, chips[own].clip(max=game.max_dice), 0)
         roll = generator.multinomial(dice, [float(chances[face]) for face in "LCRH"]).T
@@ -71,9 +69,11 @@ def simulate_chips(
     >>> means.shape
     (3, 20)
     """
-    engine = engine_for("simulate_chips", game)
+    check_game(game)
+    engine = box_stacks if has_box_rules(game) else house_stacks
     turns, games = whole("turns", turns, 1, MAX_TURNS), whole("games", games, 1, _MAX_WATCHED)
-    require_memory("simulate_chips", turns * game.players, 48 * turns * game.players)
-    means, deviations = engine(game, first_state(game, start), turns, games, seed)
+    cells = turns * game.players
+    require_memory("simulate_chips", cells, 48 * cells, "Ask for fewer turns.")
+    means, deviations = engine(game, game._start_at(start), turns, games, seed)
     labels = pd.RangeIndex(1, turns + 1, name="turn"), seat_index(game.players)
     return pd.DataFrame(means, *labels), pd.DataFrame(deviations, *labels)

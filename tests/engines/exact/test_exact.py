@@ -20,8 +20,6 @@ import lcrlib as lcr
 from lcrlib import Game, State, _limits
 from lcrlib._engines.exact import _by_turns, _ordinary, _stepper
 from lcrlib._engines.exact._opening import opening_dice
-from lcrlib._moves import next_states
-from lcrlib._rules import first_state
 from lcrlib._states import layer_size
 from lcrlib.notebook import percentile
 
@@ -100,9 +98,9 @@ def test_error_bound_holds_when_the_iteration_stops_early(game, monkeypatch):
 )
 def test_long_rows_follow_the_rules(game):
     """These games are too large for fractions, so SciPy solves the chain of the plain rules."""
-    number, edges, queue = {first_state(game): 0}, [], [first_state(game)]
+    number, edges, queue = {game.start(): 0}, [], [game.start()]
     for state in queue:
-        for after, chance in {} if state.winner else next_states(game, state).items():
+        for after, chance in {} if state.winner else game.step(state).items():
             if after not in number:
                 number[after] = len(queue)
                 queue.append(after)
@@ -153,7 +151,7 @@ def test_concurrent_callers_get_their_own_answers(monkeypatch):
 @given(small_games(), st.integers(1, 9))
 def test_the_opening_turns_agree_with_brute_force(case, turns):
     game, start = case
-    state = first_state(game, start)
+    state = game._start_at(start)
     assume(not state.winner)
     dice = [
         sum(p * min(c[seat - 1], game.max_dice) for (c, seat), p in now.items() if not is_over(c))

@@ -86,7 +86,7 @@ def test_records_match_exact_answers(game, start):
 @pytest.mark.parametrize("out_after", [0, 1, 3])
 def test_the_quick_middle_game_plays_as_take_turn_does(out_after):
     game = Game(7, chips=(2, 0, 5, 1, 0, 3, 3), faces="LLCRHH", max_dice=4, out_after=out_after)
-    quick, watched = OneByOne(game, None), OneByOne(game, None)
+    quick, watched = OneByOne(game, game.start()), OneByOne(game, game.start())
     watched.changes = np.zeros((5_000, 7, 2), np.int64)  # which makes it take every turn alone
     assert (quick.records(5_000, 1, 0, None) == watched.records(5_000, 1, 0, None)).all()
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from lcrlib._dice import roll_table
+from lcrlib._engines._common import roll_table
 from lcrlib._engines.simulation import _lane_dice
 
 

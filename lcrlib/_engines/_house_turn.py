@@ -1,12 +1,13 @@
-"""A turn under the house rules, stated once. The engines compile this same function.
+"""A turn under the house rules, in the form that the engines compile.
 
-Seats count from 0 in `take_turn`, but a winner counts from 1, so that 0 can mean nobody.
+`Game` has the plain form. Seats count from 0, but a winner from 1, so that 0 can mean nobody.
 """
 
-from array import array
 from typing import Any, NamedTuple
 
-from lcrlib._rules import OUT, Game, State, passes_of, seats_in, state_from
+from lcrlib._engines._jit import kernel
+from lcrlib._moves import OUT
+from lcrlib._rules import Game
 
 PLAYING = -1  # in place of a winner
 NEVER = -1  # in place of out_after=None
@@ -30,6 +31,7 @@ class Seats(NamedTuple):
     after: Any
 
 
+@kernel
 def take_turn(
     seats: Seats, seat: int, holders: int, throw: tuple[int, int, int], rules: HouseRules
 ) -> tuple[int, int, int]:
@@ -67,38 +69,3 @@ def take_turn(
     while chips[seat] == 0:
         seat = after[seat]
     return following, holders, seat + 1
-
-
-class GameInProgress:
-    """A game that each turn changes in place. `seat` counts from 1."""
-
-    def __init__(self, game: Game, state: State) -> None:
-        self.rules, self.seat, self.winner = HouseRules.of(game), state.seat, state.winner
-        self.chips, self.passes = array("h", state.chips), list(passes_of(state))
-        self.holders = game.players - state.chips.count(0)
-        before, after, order = [0] * game.players, [0] * game.players, seats_in(state)
-        for seat, following in zip(order, order[1:] + order[:1], strict=True):
-            after[seat], before[following] = following, seat
-        self.seats = Seats(self.chips, self.passes, before, after)
-
-    def play(self, throw: str) -> None:
-        counts = throw.count("L"), throw.count("C"), throw.count("R")
-        seat, self.holders, winner = take_turn(
-            self.seats, self.seat - 1, self.holders, counts, self.rules
-        )
-        self.seat = seat + 1
-        self.winner = None if winner == PLAYING else winner
-
-    def after(self, left: int, center: int, right: int) -> State:
-        """The state to which a throw would lead, leaving this game as it is."""
-        seats = Seats(*map(list, self.seats))
-        seat, _, winner = take_turn(
-            seats, self.seat - 1, self.holders, (left, center, right), self.rules
-        )
-        chips, passes = tuple(seats.chips), tuple(seats.passes)
-        ending = None if winner == PLAYING else winner
-        return state_from(chips, seat + 1, passes, ending, self.rules.dot_to_win)
-
-    def state(self) -> State:
-        chips, passes = tuple(self.chips), tuple(self.passes)
-        return state_from(chips, self.seat, passes, self.winner, self.rules.dot_to_win)
