@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import MISSING, fields
 from functools import partial
+from inspect import formatannotation
 from math import ceil
 from pathlib import Path
 from typing import Any
@@ -88,7 +89,7 @@ def lines_of(namespace: Mapping[str, Any], known: Collection[str]) -> Lines:
     kinds = annotate(1) if annotate else namespace.get("__annotations__", {})
     is_globals = "__builtins__" in namespace
     return {
-        name: Line(getattr(kinds.get(name), "__name__", str(kinds.get(name, ""))))
+        name: Line(formatannotation(kinds.get(name, "")).strip("'"))
         for name in namespace
         if name in known or name in kinds or not is_globals
     }
