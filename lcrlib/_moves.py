@@ -77,6 +77,9 @@ class ChipGame:
             "dice": f"{dice} with faces {self.faces}",
         }
 
+    def __str__(self) -> str:
+        return ", ".join(self._description().values())
+
     def _start_at(self, state: Any, name: str = "start") -> Any:
         """Check a state that a caller gave, and name it as this game does. None is the start."""
         raise NotImplementedError

@@ -146,9 +146,6 @@ class Game(ChipGame):
             phrases["out_after"] = passes if self.out_after else "out on the last chip"
         return phrases
 
-    def __str__(self) -> str:
-        return ", ".join(self._description().values())
-
     def __repr__(self) -> str:
         unused = {"dot_to_win", "out_after"} - set(house_rules(self))
         names = (field.name for field in fields(self) if field.name not in unused)

@@ -112,8 +112,8 @@ class Variant(ChipGame):
             used += len(first) if isinstance(first, tuple) else 1
         return places
 
-    def __str__(self) -> str:
-        return f"{', '.join(self._description().values())}, variant {self._name}"
+    def _description(self) -> dict[str, str]:
+        return super()._description() | {"variant": f"variant {self._name}"}
 
     @property
     def _name(self) -> str:

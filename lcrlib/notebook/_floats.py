@@ -8,6 +8,8 @@ import pandas as pd
 
 from lcrlib._engines._compare import seat_list
 from lcrlib._engines._solutions import LargeSolution, Solution
+from lcrlib._moves import ChipGame
+from lcrlib._protocol import name_of
 from lcrlib._results import Simulation
 from lcrlib.notebook._display import table_cells
 from lcrlib.notebook._latex import escape, latex
@@ -29,7 +31,10 @@ def game_and_methods(results: Sequence[Result]) -> str:
     def values(some: Sequence[Result]) -> str:
         return "Values" if len(some) == len(results) else f"Values for {sizes(some)}"
 
-    rules = str(results[0].game).partition(", ")[2].replace(", ordinary start", "")
+    game = results[0].game
+    phrases = game._description() if isinstance(game, ChipGame) else {"rules": name_of(game)}
+    phrases.pop("players", None)
+    rules = ", ".join(text for text in phrases.values() if text != "ordinary start")
     sentences = [f"The game has {sizes(results)}, {rules}."]
     if exact := [result for result in results if isinstance(result, Solution)]:
         sentences.append(f"{values(exact)} are exact, from the Markov chain.")

@@ -183,13 +183,13 @@ def _game_in_words(values: Mapping[str, Any], limits: Limits) -> str:
     rules, game, position = table_from(values, limits)
     if "players" in limits and rules.keys() == {"players"}:  # its rules are its own, as in Wild
         return ""
-    if game:
-        text = f"{game}."
-    elif "players" in values or "max_players" in values:
-        size = f"{values['players']:,}" if "players" in values else f"2 to {values['max_players']}"
-        text = f"{size}{str(game_from(rules | {'players': 2})).removeprefix('2')}."
-    else:
+    if not game and not values.keys() & {"players", "max_players"}:
         return ""
+    phrases = (game or game_from(rules | {"players": 2}))._description()
+    if not game:
+        size = f"{values['players']:,}" if "players" in values else f"2 to {values['max_players']}"
+        phrases["players"] = f"{size} players"
+    text = f"{', '.join(phrases.values())}."
     if position:
         stacks = ", ".join(map(str, position.chips))
         text += f" Position: stacks {stacks}, with seat {position.seat} to play."

@@ -32,6 +32,16 @@ def test_a_caption_says_which_tables_had_which_method():
     )
 
 
+def test_a_caption_names_house_rules_and_a_variant():
+    def rules(game):
+        result = lcr.LargeSolution(game, pd.Series([0.5, 0.5]), 0.0, 0.1)
+        return game_and_methods([result]).partition(" 3 dice with faces LCRHHH, ")[2].split(".")[0]
+
+    house = Game(2, modified_start=True, out_after=2)
+    assert rules(house) == "modified start, out after 2 passes"
+    assert rules(lcr.Variant(2, lcr.pay)) == "variant pay"
+
+
 def test_a_large_table_is_continued_and_loses_no_cell():
     text = table_float("mine", LARGE, "A caption.")
     assert sorted(re.findall(r"\d+\.\d{3}", text)) == sorted(c[:-2] for c in LARGE.stack())
