@@ -2,6 +2,7 @@
 
 import json
 import re
+from html import unescape
 
 import pytest
 
@@ -18,19 +19,70 @@ PIXEL = "data:image/png;base64,iVBORw0KGgo="
         (r"So $$\frac{1}{2}$$ it is", "<mfrac>"),
         ("\\begin{align}\na &= 1 \\\\ b &= 2\n\\end{align}", "<mtable"),
         (r"$\mathbf x$", "𝐱"),
-        (r"$x^$", "<code>x^</code>"),
+        (r"$x^$", "<code>$x^$</code>"),
         ("| a | b |\n|---|---|\n| 1 | 2 |", "<td>2</td>"),
         ("1. one\n2. two", "<li>two</li>"),
         ("x<sub>1</sub><br>y", "x<sub>1</sub><br>y"),
         ("if a<b and c>d", "if a&lt;b and c&gt;d"),
         (f"![]({PIXEL}{'A' * 60_000}) and then", "> and then"),
         ("![plot](https://example.org/a.png)", "not in the notebook"),
+        ("| a | b |\n|---|---|\n| $P(W|L) = 0.42$ | 2 |", "<mn>0.42</mn></mrow></math></td>"),
+        (f'<figure><img src="{PIXEL}"></figure>', f'<figure><img src="{PIXEL}"></figure>'),
+        (f'<div><img src="{PIXEL}"><small>c</small></div>', f'{PIXEL}"><small>c</small>'),
+        (f'<div><img src="{PIXEL}"><blink>c</div>', f'{PIXEL}">&lt;blink&gt;c'),
+        ("<details open><summary>a</summary>b</details>", '<details open="">'),
+        ('<i style="color:red; position:fixed">a</i>', '<i style="color:red">'),
+        (r"$\overline{A \cup B}$", 'class="bar"'),
+        (r"$$a = 1 \\[4pt] b = 2$$", "</mtr><mtr><mtd><mi>b</mi>"),
+        ("`$a` and `$b`\n```\n$c$\n```\n    $d$", "<code>$a</code> and <code>$b</code>"),
+        ("    $d < 1$", "<code>$d &lt; 1$"),
+        (r"\$5 and \\$6, \(a\), @@0@@", "$5 and $6, (a), @@0@@"),
+        ("$5\n\nand $6", "<p>$5</p>"),
         ("word " * 11_000, "the rest is left out"),
     ],
     ids=lambda text: text[:20],
 )
 def test_markdown_is_rendered_and_no_word_is_lost(typed, shown):
     assert shown in render(typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        (r"$a \not= b$; $a \not< b$; $a \not\in B$", "a≠b; a≮b; a∉B"),
+        ("<center>$a<b$</center>\n<div>$$c * d * e$$</div>", "a<b c*d*e"),
+        (r"\\(a_1 * b_2 * c\\) \\[d\\]", "a1*b2*c d"),
+        (r"$\text{if $c$ is large}$", "if c is large"),
+        (r"$A \setminus B$ $\binom52 x$ $$x \tag{2}$$", "A∖B (52)x x(2)"),
+    ],
+)
+def test_formulas_read_as_in_jupyterlab(typed, read):
+    html = render(typed)
+    assert " ".join(unescape(re.sub("<[^>]*>", "", html)).split()) == read and "<math" in html
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        r"$X \not\perp Y$",
+        r"$\cancel{n} k$",
+        r"$\binom{n}{k}^2$",
+        r"$\mathbb{1}$",
+        r"$\unknown x$",
+        r"$\text{a {b} c}$",
+        r"$$\begin{multline}a\\b\end{multline}$$",
+        r"$$\begin{array}{c}Q\\\hline I\end{array}$$",
+    ],
+)
+def test_a_formula_that_would_be_drawn_wrongly_is_shown_as_its_source(typed):
+    assert render(typed) == f"<p><code>{typed}</code></p>\n"
+
+
+def test_a_formula_in_a_cells_html_output_is_drawn():
+    assert (
+        render("<table><tr><td>$p^2$</td><td>$5</td><td>$6</td></tr></table>", True).count("<math")
+        == 1
+    )
 
 
 @pytest.mark.parametrize("is_html", [False, True])

@@ -1,94 +1,134 @@
-"""Students' Markdown and outputs as HTML that runs nothing and fetches nothing."""
+"""Students' Markdown and outputs as JupyterLab shows them, in HTML that runs and fetches nothing.
+
+The steps are Jupyter's: set the formulas aside, render the Markdown, put them back, sanitise, and
+draw each formula that is in the text. Here they become MathML, which needs no script.
+nbconvert's renderer will not do: a bar inside a formula breaks its tables.
+"""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
-from html import escape
-from typing import Any
+from html import escape, unescape
+from xml.etree.ElementTree import Element, tostring
 
 import nh3
-from latex2mathml.converter import convert
+from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
-from mdit_py_plugins.amsmath import amsmath_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 _MAX_TEXT = 50_000  # characters shown of one cell, apart from its images
 _IMAGE = re.compile(r"data:image/[\w.+-]+;base64,[\w+/=]+", re.A)
-_HTML_TAGS = (
-    "a b blockquote br caption center code del div em font h1 h2 h3 h4 h5 h6 hr i img li ol p pre "
-    "s span strong sub sup table tbody td tfoot th thead tr u ul"
-)
-_MATH_TAGS = (
-    "math menclose mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub "
-    "msubsup msup mtable mtd mtext mtr munder munderover"
-)
-_ATTRIBUTES = (
-    "accent alt colspan columnalign display displaystyle fence form href linethickness lspace "
-    "mathvariant maxsize minsize notation rowspan rspace scriptlevel src start stretchy width"
-)
-
-
-def _formula(tex: str, options: dict[str, Any] | None = None) -> str:
-    is_inline = options is not None and not options["display_mode"]
-    # Spellings that MathJax takes and the converter does not.
-    tex = re.sub(r"(\\math[a-z]+) +(\w)", r"\1{\2}", tex)
-    tex = re.sub(r"\\(begin|end)\{equation\*?\}", "", tex)
-    tex = re.sub(r"\{(aligned|align|eqnarray\*?|gather\*?)\}", "{align*}", tex)
-    try:
-        mathml = convert(tex, display="inline" if is_inline else "block")
-    except Exception:  # each kind of mistake in the TeX has an exception of its own
-        return f"<code>{escape(tex)}</code>"
-    # The converter does not escape the words of \text{...}.
-    return re.sub("(?<=<mtext>).*?(?=</mtext>)", lambda m: m[0].replace("<", "&lt;"), mathml)
-
-
-def _typed_html(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    """Tags for layout take effect. Anything else in angle brackets is shown as it was typed."""
-    html = tokens[index].content
-    tags = {name.lower() for name in re.findall(r"</?([^\s/>]+)", html)}
-    is_prose = re.search(r"<\w+\s+\w+(\s+\w|\s*>)", html)  # such as a<b and c>d
-    return html if tags <= set(_HTML_TAGS.split()) and not is_prose else escape(html)
-
-
-def _image(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
-    image = tokens[index]
-    return f'<img src="{escape(image.attrs["src"])}" alt="{escape(image.content or "An image")}">'
-
-
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_MARKDOWN.use(dollarmath_plugin, double_inline=True, renderer=_formula)
-_MARKDOWN.use(amsmath_plugin, renderer=_formula)
-_MARKDOWN.add_render_rule("html_block", _typed_html)
-_MARKDOWN.add_render_rule("html_inline", _typed_html)
-_MARKDOWN.add_render_rule("image", _image)
+_TAGS = (nh3.ALLOWED_TAGS | {"big", "font", "section", "tfoot"}) - {"article"}  # that is our card
+_ATTRIBUTES = "align alt color colspan height href open rowspan src start style width"
+_STYLE = re.compile(r"(?<![\w-])(?:(?:background-)?color|text-[a-z]+|font-[ws][et]\w+):[#\w -]+")
+
+# A formula ends within its paragraph, and not inside a \text{...}.
+_TEX = r"(?>\\(?:text\w*|[hm]box)\{[^{}]*\}|\\.|(?!\n\s*\n)[^\\])+?"
+_DOLLARS = rf"\$\${_TEX}\$\$|\$(?!\$){_TEX}\$|\\begin(?P<name>\{{\w+\*?\}}){_TEX}\\end(?P=name)"
+_CODE = r"^(?P<fence>```+|~~~+)[^`\n]*\n.*?^(?P=fence)|(?<![\\`])(?P<ticks>`++)[^\n]+?(?P=ticks)"
+_BRACKETS = rf"\\\\\({_TEX}\\\\\)|\\\\\[{_TEX}\\\\\]"  # Markdown needs \\( for the \( of TeX
+_IN_MARKDOWN = re.compile(rf"(?ms)(?P<code>{_CODE})|@@\d+@@|\\\\?\$|{_DOLLARS}|{_BRACKETS}")
+_IN_TEXT = re.compile(rf"\\\$|{_DOLLARS}|\\\({_TEX}\\\)|\\\[{_TEX}\\\]", re.S)
+_NOT_TEXT = re.compile(r'(<pre\b.*?</pre>|<code\b.*?</code>|<(?:"[^"]*"|[^">])*>)', re.S)
+
+_RESPELLINGS = {  # of what MathJax takes and the converter does not
+    r"(\\math[a-z]+) +(\w)": r"\1{\2}",
+    r"(\\[dt]?binom) *(\d)": r"\1{\2}",
+    r"\\(begin|end)\{equation\*?\}": "",
+    r"\{(aligned|align|eqnarray\*?|gather\*?|gathered)\}": "{align*}",
+    r"\\not *=": r"\\neq ",
+    r"\\not *<": r"\\nless ",
+    r"\\not *>": r"\\ngtr ",
+    r"\\setminus\b": r"\\smallsetminus",  # which more fonts have
+    r"\\tag\{([^{}]*)\}": r"\\qquad\\text{(\1)}",
+    r"\\\\\[[\d.]+[a-z]{2}\]": r"\\\\",
+    r"(?s)^(?!.*\\begin)(.*\\\\.*)": r"\\begin{matrix}\1\\end{matrix}",
+    r"\\text(?=\{[^{}]*\$)": r"\\hbox",
+}
+_PARTS = dict.fromkeys(["mfrac", "mover", "mroot", "msub", "msup", "munder"], 2)
+_PARTS |= {"msubsup": 3, "munderover": 3} | dict.fromkeys(["mi", "mn", "mo", "mspace", "mtext"], 0)
+_ROWS = {"math", "menclose", "mphantom", "mrow", "msqrt", "mstyle", "mtable", "mtd", "mtr"}
+
+
+def _is_faithful(element: Element) -> bool:
+    """Whether the converter understood this part, and every browser draws it."""
+    return (
+        (element.tag in _ROWS or len(element) == _PARTS.get(element.tag))
+        and "\\" not in (element.text or "")
+        and not (element.tag == "mi" and element.text in ("{", "}", "&", "$"))
+        and element.get("notation", "box") == "box"
+        and element.get("mathvariant", "normal") in ("normal", "bold", "italic", "bold-italic")
+        and not {"columnlines", "href", "linebreak", "rowlines", "style"} & set(element.attrib)
+    )
+
+
+def _formula(match: re.Match[str]) -> str:
+    """MathML, or the source of a formula that would be drawn wrongly."""
+    source = unescape(match[0])
+    if source == r"\$":
+        return "$"
+    tex = re.sub(r"^(\$\$?|\\[(\[])(.*?)(\$\$?|\\[)\]])$", r"\2", source, flags=re.S)
+    for pattern, spelling in _RESPELLINGS.items():
+        tex = re.sub(pattern, spelling, tex)
+    is_block = source.startswith(("$$", r"\[", r"\begin"))
+    with suppress(Exception):  # each kind of mistake in the TeX has an exception of its own
+        math = convert_to_element(tex, display="block" if is_block else "inline")
+        for element in math.iter():
+            element.text = unescape(element.text or "")
+            if element.text == "―":  # of \overline. Fonts do not stretch it, so the page draws it
+                element.set("class", "bar")
+        if all(map(_is_faithful, math.iter())):
+            return tostring(math, encoding="unicode", short_empty_elements=False)
+    return f"<code>{escape(source)}</code>"
+
+
+def _tag_or_text(match: re.Match[str]) -> str:
+    """Where Jupyter would drop a tag, or take a<b and c>d for one, show it as it was typed."""
+    is_prose = re.fullmatch(r"( +(?!open|border)\w+)+ *", match[2])
+    return match[0] if match[1].lower() in _TAGS and not is_prose else escape(match[0])
+
+
+def _from_markdown(text: str) -> str:
+    formulas: dict[str, str] = {}
+
+    def set_aside(match: re.Match[str]) -> str:
+        name = f"@@{len(formulas)}@@"
+        formulas[name] = escape(re.sub(r"^\\(?=\\)|\\(?=\\[)\]]$)", "", match[0]))
+        return match["code"] or name
+
+    html = _MARKDOWN.render(_IN_MARKDOWN.sub(set_aside, text))
+    html = re.sub(r"</?([a-zA-Z][^\s/<>]*)([^<>]*)>", _tag_or_text, html)
+    return re.sub(r"@@\d+@@", lambda match: formulas.get(match[0], match[0]), html)
+
+
+def as_typed(text: str) -> str:
+    """A cell's text, without the data of its images, and within the limit."""
+    text = _IMAGE.sub("pasted-image", text)
+    if len(text) > _MAX_TEXT:
+        return f"{text[:_MAX_TEXT]}\n\n[This is too long, and the rest is left out.]"
+    return text
 
 
 @lru_cache(maxsize=4096)
 def render(text: str, is_html: bool = False) -> str:
-    """Markdown, or a cell's HTML output, as HTML. Formulas become MathML, which needs no script."""
-    images: dict[str, str] = {}
-
-    def set_aside(match: re.Match[str]) -> str:  # so that they are neither parsed nor cut
-        name = f"pasted-image-{len(images)}"
-        images[name] = match[0]
-        return name
+    """Markdown, or a cell's HTML output, as HTML."""
+    images = {f"pasted-image-{n}": image for n, image in enumerate(_IMAGE.findall(text))}
+    names = iter(images)  # in their place, so that they are neither parsed nor cut
+    text = as_typed(_IMAGE.sub(lambda _: next(names), text))
 
     def allowed(tag: str, attribute: str, value: str) -> str | None:
-        if attribute == "src":
-            return images.get(value)
-        return None if attribute == "href" and tag != "a" else value
+        if attribute == "style":
+            return ";".join(_STYLE.findall(value)) or None
+        return images.get(value) if attribute == "src" else value
 
-    text = _IMAGE.sub(set_aside, text)
-    html = text[:_MAX_TEXT] if is_html else _MARKDOWN.render(text[:_MAX_TEXT])
     html = nh3.clean(
-        html,
-        tags={*_HTML_TAGS.split(), *_MATH_TAGS.split()},
+        text if is_html else _from_markdown(text),
+        tags=_TAGS,
         attributes={"*": set(_ATTRIBUTES.split())},
         attribute_filter=allowed,
         url_schemes={"http", "https"},
     )
-    html = re.sub(
-        r"<img(?![^>]* src=)[^>]*>", "<em>[An image that is not in the notebook]</em>", html
-    )
-    if len(text) > _MAX_TEXT:
-        html += "<p><em>[This is too long, and the rest is left out.]</em></p>"
-    return html
+    parts = _NOT_TEXT.split(html)
+    parts[::2] = [_IN_TEXT.sub(_formula, part) for part in parts[::2]]
+    missing = "<em>[An image that is not in the notebook]</em>"
+    return "".join(missing if re.match("<img(?!.* src=)", p, re.S) else p for p in parts)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import jinja2
 
 from lcrlib.course._grading._handouts import Handout
-from lcrlib.course._grading._markdown import render
+from lcrlib.course._grading._markdown import as_typed, render
 from lcrlib.course._grading._marking import Marked
 from lcrlib.course._grading._sheet import points
 
@@ -17,6 +17,7 @@ class StudentMarks:
     handout: Handout
     marked: dict[str, Marked] = field(default_factory=dict)  # by set; a missing set is left out
     row: dict[str, str] = field(default_factory=dict)  # of grades.csv
+    totals: dict[str, str] = field(default_factory=dict)  # those typed in, under their sets
     notes: list[str] = field(default_factory=list)  # for the teacher: they may name classmates
 
     def worth(self, sets: list[str]) -> dict[str, float]:
@@ -42,7 +43,7 @@ def pages(students: list[StudentMarks], sets: list[str]) -> dict[str, bytes]:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters |= {"render": render, "plain": "{:g}".format}
+    templates.filters |= {"render": render, "as_typed": as_typed, "plain": "{:g}".format}
     feedback = templates.get_template("feedback.html")
     texts = {feedback_name(s.handout): feedback.render(student=s, sets=sets) for s in students}
     keys = {number: key for each in students for number, key in each.handout.keys.items()}
