@@ -1,7 +1,6 @@
 """`lcrlib assign`: a game for each student, their problem sets, the keys and the answers."""
 
 import unicodedata
-from collections.abc import Iterator
 from functools import cache
 from hashlib import sha256
 from itertools import count, product
@@ -16,19 +15,13 @@ from lcrlib._rules import Game
 from lcrlib._support._files import some_of
 from lcrlib._support._output import OutputFolder
 from lcrlib.course._answers import Answers, run_solutions
-from lcrlib.course._check import seal
+from lcrlib.course._check import TINY, is_rounding_error, seal
 from lcrlib.course._editions import Source, read_sources
 from lcrlib.course._install import install_cell
 from lcrlib.course._problems import PROBLEMS
 from lcrlib.course._roster import Student
 from lcrlib.course._sets import GAME_PARAMETERS, ProblemSet, cells_of
-from lcrlib.course._spreadsheet import (
-    clean,
-    escape_formula,
-    read_worksheets,
-    sheet_bytes,
-    unescape_formula,
-)
+from lcrlib.course._spreadsheet import clean, plain, read_worksheets, reading, sheet_bytes
 from lcrlib.notebook._display import code_span
 
 COMMON = "common"  # the one folder, when there is no roster
@@ -49,25 +42,20 @@ def _choices() -> tuple[list[tuple[tuple[int, ...], int]], list[str]]:
     return tables, dice
 
 
-def _draws(student: Student, seed: int) -> Iterator[tuple[Game, int]]:
-    """A student's game and simulation seed, then replacements. They depend on nobody else."""
-    tables, dice = _choices()
-    for attempt in count():
-        number = int(sha256(f"{seed}\n{attempt}\n{student.identity}".encode()).hexdigest(), 16)
-        number, table = divmod(number, len(tables))
-        number, die = divmod(number, len(dice))
-        stacks, max_dice = tables[table]
-        yield Game(len(stacks), chips=stacks, max_dice=max_dice, faces=dice[die]), number % 10**6
-
-
 def deal(students: list[Student], seed: int, notes: list[str]) -> Dealt:
-    """In the rare case that two draw the same game, the one lower on the roster draws again."""
+    """A game depends on nobody else, but if two draw the same, the later one draws again."""
+    tables, dice = _choices()
     owners: dict[Game, Student] = {}
     dealt = {}
     for student in students:
-        for game, own_seed in _draws(student, seed):
+        for attempt in count():
+            number = int(sha256(f"{seed}\n{attempt}\n{student.identity}".encode()).hexdigest(), 16)
+            number, table = divmod(number, len(tables))
+            number, die = divmod(number, len(dice))
+            stacks, max_dice = tables[table]
+            game = Game(len(stacks), chips=stacks, max_dice=max_dice, faces=dice[die])
             if owners.setdefault(game, student) == student:
-                dealt[student] = game, own_seed
+                dealt[student] = game, number % 10**6
                 break
             notes.append(
                 f"{student.name} drew the same game as {owners[game].name}, and was dealt "
@@ -103,7 +91,7 @@ def _answers(sources: list[Source], dealt: Dealt, timeout: float) -> dict[Any, A
                 found[student, source] = {n: next(PROBLEMS[n](*dealt[student]))[0] for n in numbers}
             else:
                 content = source.edition(_parameters(*dealt[student]), [], "", is_key=True)
-                key = ProblemSet(source.problem_set.name, cells_of(content))
+                key = ProblemSet(source.problem_set.path, cells_of(content))
                 keys[student, source] = key, student.name or "everyone"
             advance(1)
     return found | dict(zip(keys, run_solutions(list(keys.values()), timeout), strict=True))
@@ -127,18 +115,14 @@ def _notebooks(
 
 def read_answer_rows(path: Path) -> dict[str, dict[str, str]]:
     """The rows of answers.csv, by folder."""
-    try:
+    with reading(path):
         sheets = read_worksheets(path, lambda row: {"name", "id", "folder"} <= set(row), [])
-    except ValueError as error:
-        raise ValueError(f"cannot read {path}: {error}") from None
-    found = {}
-    for sheet in sheets:
-        for line in sheet.rows:
-            cells = (unescape_formula(clean(cell)) for cell in line.cells)
-            row = dict(zip(sheet.heading, cells, strict=False))
-            if row.get("folder"):
-                found[row["folder"]] = row
-    return found
+    rows = (
+        dict(zip(sheet.heading, map(plain, map(clean, line.cells)), strict=False))
+        for sheet in sheets
+        for line in sheet.rows
+    )
+    return {row["folder"]: row for row in rows if row.get("folder")}
 
 
 def _rows(dealt: Dealt, folder: OutputFolder, only: str | None) -> dict[str, dict[str, str]]:
@@ -166,9 +150,18 @@ def _answer_sheet(rows: list[dict[str, str]]) -> bytes:
     found = dict.fromkeys(column for row in rows for column in row)
     packaged = [f"problem_{number}" for number in PROBLEMS if f"problem_{number}" in found]
     first = ["name", "id", "folder", *GAME_PARAMETERS, "seed", *packaged, "other_ids"]
-    for row in rows:
-        row |= {name: escape_formula(row.get(name, "")) for name in ("name", "id", "other_ids")}
     return sheet_bytes(list(dict.fromkeys([*first, *found])), rows)
+
+
+def _notes_on_tiny(found: list[Answers]) -> list[str]:
+    """Only the teacher knows for sure whether a tiny answer is meant."""
+    tiny = {(n, is_rounding_error(x)): x for a in found for n, x in a.items() if 0 < abs(x) < TINY}
+    as_zero = "counts as 0. If it is no rounding error, ask for its logarithm"
+    as_given = "needs four digits. If it is a rounding error, round it in the solution"
+    return [
+        f"Problem {number}: an answer of {answer:.4g} {as_zero if is_zero else as_given}."
+        for (number, is_zero), answer in tiny.items()
+    ]
 
 
 def _summary(problem_set: ProblemSet) -> str:
@@ -198,7 +191,8 @@ def assign(
         output.check([ANSWERS])
         rows = _rows(dealt, output, only)
         files: dict[str, bytes] = {}
-        for (student, source), answers in _answers(sources, dealt, timeout).items():
+        found = _answers(sources, dealt, timeout)
+        for (student, source), answers in found.items():
             files |= _notebooks(source, student, dealt, answers, first_cells)
             rows[folder_name(student)] |= {f"problem_{n}": f"{x:.10g}" for n, x in answers.items()}
         # Students may hold these already, and are marked against the keys.
@@ -211,6 +205,7 @@ def assign(
         output.write(files | {ANSWERS: _answer_sheet(list(rows.values()))})
     if gone := [rows[own]["name"] for own in sorted(rows.keys() - map(folder_name, dealt))]:
         report.append(f"Kept in {ANSWERS}, though not on this roster: {some_of(gone)}.")
+    report += _notes_on_tiny(list(found.values()))
     report += [_summary(source.problem_set) for source in sources]
     whom = "1 student" if len(dealt) == 1 else f"{len(dealt)} students"
     whom = whom if students else "a common edition"

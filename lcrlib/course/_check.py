@@ -7,7 +7,7 @@ import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Callable
 from contextlib import suppress
-from math import isclose, isfinite, isnan
+from math import frexp, isclose, isfinite, isnan
 from numbers import Integral
 from typing import Any
 
@@ -19,6 +19,7 @@ from lcrlib.course._problems import PROBLEMS, Cases
 from lcrlib.course._programs import PROGRAMS, Objection
 
 BLANK = "no answer yet. Give the variable in the cell above a value, and run that cell."
+TINY = 1e-10  # an answer below this may be a rounding error
 
 Evidence = float | list[float] | str  # a number, a program's results, or why there is neither
 
@@ -91,15 +92,24 @@ def seal(answers: dict[str, float]) -> str:
 
 def unseal(sealed: str) -> dict[str, float]:
     try:
-        return dict(json.loads(zlib.decompress(b64decode(sealed))))
+        return dict(json.loads(zlib.decompress(b64decode(sealed)))) if sealed else {}
     except (TypeError, ValueError, zlib.error):
         raise ValueError("answers must be left as lcrlib assign wrote it") from None
 
 
+def is_rounding_error(value: float) -> bool:
+    """Whether it is like 0.1 + 0.2 - 0.3: tiny, and with the few bits that cancelling leaves.
+
+    A chance that is really so small, such as 6**-20, has all its bits.
+    """
+    leading = frexp(value)[0] * 2**14
+    return abs(value) < TINY and isclose(leading, round(leading))  # even when cut to ten digits
+
+
 def _matches(answer: float, expected: float) -> bool:
     """Counts must be exact; anything else needs four significant digits."""
-    if expected == 0:
-        return abs(answer) < 1e-12
+    if is_rounding_error(expected):
+        return abs(answer) < 1e-12 or is_rounding_error(answer)
     return isclose(answer, expected, rel_tol=1e-12 if isinstance(expected, int) else 6e-4)
 
 
@@ -193,7 +203,7 @@ def checker(game: Game, *, seed: int = 1, answers: str = "") -> Callable[[str, A
     check_game(game)
     if _house_rule(game) and not answers:
         raise ValueError(f"the problem sets have no answers for a game with {_house_rule(game)}")
-    dealt = unseal(answers) if answers else {}
+    dealt = unseal(answers)
     known = [*dealt, *PROGRAMS] if answers else sorted([*PROBLEMS, *PROGRAMS])
 
     def check(problem: str, answer: Any) -> None:

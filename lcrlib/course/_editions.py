@@ -1,4 +1,4 @@
-"""A teacher's notebooks: checking them, and making a student's edition and key of each."""
+"""A teacher's notebooks: making a student's edition and key of each."""
 
 import json
 import re
@@ -9,17 +9,7 @@ from urllib.parse import unquote
 
 from nbformat import NotebookNode, v4
 
-from lcrlib.course._sets import (
-    CHECK,
-    GAME_PARAMETERS,
-    HEADING,
-    Cell,
-    Problem,
-    ProblemSet,
-    in_order,
-    packaged_sets,
-    read_set,
-)
+from lcrlib.course._sets import CHECK, GAME_PARAMETERS, Cell, ProblemSet, packaged_sets, read_sets
 
 _LOCAL_LINK = re.compile(r"\[([^]]+)\]\((?!https?:)[^)\s]+\.(?:ipynb|md)\)")
 _CHECKER_CALL = re.compile(r"^(check *= *[\w.]*checker\([^#\n]*?),? *\)(?= *(#|$))", re.M)
@@ -36,46 +26,6 @@ game = nb.start({name!r}, globals()).game
 check = course.checker(game, seed={seed})"""
 
 
-def _check_problem(problem: Problem, set_number: str) -> None:
-    number = problem.number
-    if not number.startswith(f"{set_number}."):
-        raise ValueError(f"problem {number} is in set {set_number}, so number it {set_number}.N")
-    if problem.points is None:
-        raise ValueError(f"the heading of problem {number} must end with points, like (2 points)")
-    if min(problem.worth().values()) < 0:
-        raise ValueError(f"the written answer of {number} has more points than its heading")
-    code = "\n".join(cell.source for cell in problem.cells if cell.is_code)
-    calls = re.findall(r"^[ \t]*check\(", code, re.M)
-    if calls and [checked for checked, _ in CHECK.findall(code)] != [number]:
-        raise ValueError(f'problem {number} may call check once, as check("{number}", value)')
-    if calls and not any(cell.is_code and cell.solutions() for cell in problem.cells):
-        raise ValueError(
-            f"problem {number} needs its solution between the lines ### BEGIN SOLUTION and "
-            "### END SOLUTION, or students would be handed it"
-        )
-    if calls and not any(CHECK.search(cell.without_solutions()) for cell in problem.cells):
-        raise ValueError(f"the check of problem {number} must come after ### END SOLUTION")
-
-
-def _check_set(problem_set: ProblemSet) -> None:
-    """Refuse whatever would hand out a solution, or leave a problem unmarked."""
-    numbers = []
-    for position, cell in enumerate(problem_set.cells, 1):
-        shown = cell.without_solutions()
-        if re.search(r"(BEGIN|END)\s+SOLUTION", shown, re.I):
-            raise ValueError(f"cell {position} has an unmatched or misspelt solution marker")
-        headings = [] if cell.is_code else HEADING.findall(shown)
-        if len(headings) > 1:
-            raise ValueError(f"problem {headings[1][0]} must begin a cell of its own")
-        numbers += [number for number, _ in headings]
-    for number, problem in problem_set.problems.items():
-        if numbers.count(number) > 1:
-            raise ValueError(f"two problems are numbered {number}")
-        _check_problem(problem, problem_set.number)
-    if any(cell.is_code and CHECK.search(cell.source) for cell in problem_set.set_up):
-        raise ValueError("a check comes before any heading like ## 1.1 Title (2 points)")
-
-
 def _tag(cell: NotebookNode, tag: str) -> None:
     cell.metadata.tags = sorted({*cell.metadata.get("tags", []), tag})
 
@@ -83,11 +33,12 @@ def _tag(cell: NotebookNode, tag: str) -> None:
 class Source:
     """A problem set with its solutions, ready for a student's game to be put in."""
 
-    def __init__(self, path: Path, problem_set: ProblemSet) -> None:
-        _check_set(problem_set)
+    def __init__(self, problem_set: ProblemSet) -> None:
+        problem_set.validate()
         self.problem_set = problem_set
         self._cells: list[NotebookNode] = []
-        for position, cell in enumerate(v4.to_notebook(json.loads(path.read_bytes())).cells):
+        notebook = v4.to_notebook(json.loads(problem_set.path.read_bytes()))
+        for position, cell in enumerate(notebook.cells):
             cell.source = cell.source.replace("\r\n", "\n")
             if cell.get("id", "") in ["", *(other.id for other in self._cells)]:
                 cell.id = f"added-{position}"
@@ -160,20 +111,14 @@ def read_sources(folder: Path, only: str | None, notes: list[str]) -> list[Sourc
     """The problem sets in a folder, or only the one with that number."""
     if (folder / "exercises").is_dir():  # the whole of what `lcrlib notebooks` copies
         folder /= "exercises"
-    sources: dict[str, Source] = {}
-    for path in [folder] if folder.is_file() else sorted(folder.glob("[!.]*.ipynb")):
-        found = read_set(path)
+    sources = []
+    for found in read_sets(folder, notes).values():
         try:
-            if not found.problems:
-                notes.append(f"Skipped {path.name}: no heading is like ## 1.1 Title (2 points).")
-            elif found.number in sources:
-                other = sources[found.number].problem_set.name
-                raise ValueError(f"it is set {found.number}, and so is {other}.ipynb")
-            elif only in (None, found.number):
-                sources[found.number] = Source(path, found)
+            if only in (None, found.number):
+                sources.append(Source(found))
         except ValueError as error:
-            raise ValueError(f"cannot deal {path}: {error}") from None
+            raise ValueError(f"cannot deal {found.path}: {error}") from None
     if not sources:
         wanted = f"problem set {only}" if only else "notebook with a heading like ## 1.1 Title"
         raise ValueError(f"there is no {wanted} in {folder}")
-    return [sources[number] for number in sorted(sources, key=in_order)]
+    return sources

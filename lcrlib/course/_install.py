@@ -1,9 +1,6 @@
 """A first cell that installs lcrlib, for notebooks that are opened where it may be missing."""
 
-import nbformat
-from nbformat import NotebookNode
-
-INSTALL_TAG = "install"
+from nbformat import NotebookNode, v4
 
 _CELL = """\
 # Install lcrlib if it is missing here, as it is on Colab.
@@ -34,5 +31,5 @@ def install_cell(source: str) -> NotebookNode:
             f"the source to install from must be a git+https address, a wheel or a folder; "
             f"got {source!r}"
         )
-    metadata = {"tags": [INSTALL_TAG], "slideshow": {"slide_type": "skip"}}
-    return nbformat.v4.new_code_cell(_CELL.format(source=source), id="install", metadata=metadata)
+    metadata = {"tags": ["install"], "slideshow": {"slide_type": "skip"}}
+    return v4.new_code_cell(_CELL.format(source=source), id="install", metadata=metadata)

@@ -6,34 +6,22 @@ hint. The worked solutions in the notebooks reach the same answers by their own 
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from math import comb, sqrt
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from lcrlib import paper
-from lcrlib._chain import build_chain, list_moves
+import lcrlib as lcr
+from lcrlib import Game, State, paper
+from lcrlib._chain import list_moves
 from lcrlib._dice import face_chances
-from lcrlib._engines._common import roll_table
-from lcrlib._engines.exact._solve import solve
-from lcrlib._engines.simulation._simulate import simulate
-from lcrlib._moves import transitions
-from lcrlib._results import Simulation
-from lcrlib._rules import Game, State
-from lcrlib._states import count_states, layer_size
 
 Cases = Iterator[tuple[float, str]]
-_Problem = Callable[[Game, int], Cases]
-PROBLEMS: dict[str, _Problem] = {}
 
-solved = lru_cache(maxsize=16)(solve)
+solved = lru_cache(maxsize=64)(lcr.solve)
 _OWN_DIE = "That is the value for the standard die. Yours has other faces."
 _DIRECTION = "Check the direction: R pays the next seat, and L the previous one."
-
-
-def _problem(number: str) -> Callable[[_Problem], _Problem]:
-    return lambda function: PROBLEMS.setdefault(number, function)
 
 
 def _die(game: Game) -> list[float]:
@@ -49,36 +37,32 @@ def _binomial(count: int, trials: int, p: float) -> float:
 def _reachable(game: Game) -> dict[State, int]:
     """The fewest turns to each state that can occur."""
     states = [game.start()]
-    P = list_moves(game, states)
-    turns = dijkstra(P, indices=0, unweighted=True)
+    turns = dijkstra(list_moves(game, states), indices=0, unweighted=True)
     return {state: int(t) for state, t in zip(states, turns, strict=True) if t < np.inf}
 
 
-@_problem("1.1")
-def _states(game: Game, seed: int) -> Cases:
-    n, states = game.players, count_states(game)
+def problem_1_1_states(game: Game, seed: int) -> Cases:
+    n, states = game.players, lcr.count_states(game)
     yield states, "Use a star for each chip in your game, and a pile for each seat and the center."
     yield states + n, "Can every chip be in the center?"
     yield states + n - 1, "Remove the empty table before you multiply by the seats, not after."
     for ways in (states // n, states // n + 1):
         yield ways, "A state also says whose turn it is."
     for seats in (1, n):
-        yield seats * layer_size(n, sum(game.stacks)), "The center is a pile too."
-    yield count_states(Game(n)), "That is the count for three chips each. Use your own total."
+        yield seats * comb(sum(game.stacks) + n - 1, n - 1), "The center is a pile too."
+    yield lcr.count_states(Game(n)), "That is the count for three chips each. Use your own total."
 
 
-@_problem("1.2")
-def _rolls(game: Game, seed: int) -> Cases:
+def problem_1_2_rolls(game: Game, seed: int) -> Cases:
     dice = game.max_dice
-    yield len(roll_table(game.faces, dice)), "The dice are the stars. What are the piles?"
+    yield len(lcr.roll_outcomes(game, dice=dice)), "The dice are the stars. What are the piles?"
     yield len(set(game.faces)) ** dice, "That counts LR and RL separately, but order is ignored."
     yield len(game.faces) ** dice, "Sides with the same letter count as one, and order is ignored."
-    yield layer_size(5, dice), "Piles need one bar fewer than there are piles."
-    yield layer_size(len(game.faces), dice), "Sides with the same letter make one pile."
+    yield comb(dice + 4, 4), "Piles need one bar fewer than there are piles."
+    yield comb(dice + len(game.faces) - 1, dice), "Sides with the same letter make one pile."
 
 
-@_problem("1.3")
-def _multinomial(game: Game, seed: int) -> Cases:
+def problem_1_3_multinomial(game: Game, seed: int) -> Cases:
     left, center, right, hold = _die(game)
     one_order = left**2 * center * hold
     yield 12 * one_order, "Multiply the chance of one ordering by the number of orderings."
@@ -88,11 +72,10 @@ def _multinomial(game: Game, seed: int) -> Cases:
     yield 12 / 6**3 / 2, _OWN_DIE
 
 
-@_problem("1.4")
-def _first_gift(game: Game, seed: int) -> Cases:
+def problem_1_4_first_gift(game: Game, seed: int) -> Cases:
     left, _, right, _ = _die(game)
     dice = min(game.stacks[0], game.max_dice)
-    following = transitions(game, State(game.stacks))
+    following = lcr.transitions(game, State(game.stacks))
     richer = float(sum(p for state, p in following.items() if state.chips[1] > game.stacks[1]))
     yield richer, "How many dice does seat 1 throw, and what is the chance that none pays seat 2?"
     yield 1 - richer, "That is the chance that seat 2 gets nothing."
@@ -103,19 +86,17 @@ def _first_gift(game: Game, seed: int) -> Cases:
         yield 1 - (1 - right) ** other, "A seat throws one die for each chip, up to max_dice."
 
 
-@_problem("1.5")
-def _reached(game: Game, seed: int) -> Cases:
+def problem_1_5_reached(game: Game, seed: int) -> Cases:
     states = _reachable(game)
     yield len(states), "Keep a set of states seen, and a list of those still to be followed."
-    yield count_states(game), "That is every state. Some never occur."
-    yield count_states(game) - len(states), "That is the number that cannot be reached."
+    yield lcr.count_states(game), "That is every state. Some never occur."
+    yield lcr.count_states(game) - len(states), "That is the number that cannot be reached."
     yield len(states) - 1, "Have you counted the start?"
     yield len([state for state in states if not state.winner]), "Finished games are states too."
     yield len({state.chips for state in states}), "The same stacks on another turn count again."
 
 
-@_problem("1.6")
-def _won_by_roller(game: Game, seed: int) -> Cases:
+def problem_1_6_won_by_roller(game: Game, seed: int) -> Cases:
     n, total = game.players, sum(game.stacks)
     yield n * total, "Choose the winner and the size of its stack. Is anything left to choose?"
     yield n * n * total, "That is every finished state. Here the winner fixes whose turn is next."
@@ -124,8 +105,7 @@ def _won_by_roller(game: Game, seed: int) -> Cases:
     yield n, "The winner may hold any number of the chips."
 
 
-@_problem("2.1")
-def _first_step(game: Game, seed: int) -> Cases:
+def problem_2_1_first_step(game: Game, seed: int) -> Cases:
     hold = _die(game)[3]
     yield hold / (1 + hold), "After an H, your opponent is in the position that you were in."
     yield 1 / (1 + hold), "That is the other player's chance."
@@ -134,28 +114,25 @@ def _first_step(game: Game, seed: int) -> Cases:
     yield 1 / 2, "The game is not symmetric: only the roller can lose."
 
 
-@_problem("2.2")
-def _shortest(game: Game, seed: int) -> Cases:
+def problem_2_2_shortest(game: Game, seed: int) -> Cases:
     turns = min(t for state, t in _reachable(game).items() if state.winner)
     yield turns, "Follow the set of states possible after each turn, until one has a winner."
     for miscount in (turns - 1, turns + 1):
         yield miscount, "Check your counter: the start is the state after no turns."
 
 
-@_problem("2.3")
-def _mean_turns(game: Game, seed: int) -> Cases:
+def problem_2_3_mean_turns(game: Game, seed: int) -> Cases:
     result = solved(game)
     yield result.mean_turns, "Invert I - Q, with I an identity matrix, and add up the right row."
     yield result.mean_rolls, "That counts rolls. Turns include those of seats with no chips."
     yield result.mean_turns - 1, "The visit to the starting state is a turn too."
     yield result.mean_turns + 1, "Arriving in a finished state does not take a further turn."
-    visits = build_chain(game).fundamental_matrix()
+    visits = lcr.build_chain(game).fundamental_matrix()
     yield visits[:, 0].sum(), "You have added a column. The starting state picks a row."
     yield visits[0, 0], "That is the visits to one state. Every visit to every state is a turn."
 
 
-@_problem("2.4")
-def _deviation(game: Game, seed: int) -> Cases:
+def problem_2_4_deviation(game: Game, seed: int) -> Cases:
     result = solved(game)
     square = result.var_turns + result.mean_turns**2
     yield result.std_turns, "Use @ for the matrix product, and square w entry by entry."
@@ -165,16 +142,14 @@ def _deviation(game: Game, seed: int) -> Cases:
     yield sqrt(result.var_turns + result.mean_turns), "You have left out the I in 2N - I."
 
 
-@_problem("2.5")
-def _mean_rolls(game: Game, seed: int) -> Cases:
+def problem_2_5_mean_rolls(game: Game, seed: int) -> Cases:
     result = solved(game)
     yield result.mean_rolls, "Seats count from 1: the roller's stack is chips[seat - 1]."
     yield result.mean_turns, "That counts every turn, even those of seats with no chips."
     yield result.mean_turns - result.mean_rolls, "That counts the turns that are skipped."
 
 
-@_problem("2.6")
-def _first_wins(game: Game, seed: int) -> Cases:
+def problem_2_6_first_wins(game: Game, seed: int) -> Cases:
     first, *others = solved(game).win_probability
     yield first, "Column j of B belongs to absorbing[j]. Add every column in which seat 1 wins."
     for chance in others:
@@ -183,13 +158,12 @@ def _first_wins(game: Game, seed: int) -> Cases:
     yield 1.0, "That is the whole row. Keep the columns in which seat 1 has won."
 
 
-@_problem("2.7")
-def _paid_back(game: Game, seed: int) -> Cases:
+def problem_2_7_paid_back(game: Game, seed: int) -> Cases:
     left, _, right, _ = _die(game)
     share = left + right if game.players == 2 else left
     first, second, *others = game.stacks
     second = min(second, max(1, game.max_dice - 1))  # short enough for the opening turn to matter
-    following = transitions(game, State((first, second, *others))).items()
+    following = lcr.transitions(game, State((first, second, *others))).items()
     stacks = [(0 if state.winner else state.chips[1], float(p)) for state, p in following]
     dice = sum(min(stack, game.max_dice) * p for stack, p in stacks)
     mean = sum(stack * p for stack, p in stacks)
@@ -201,14 +175,8 @@ def _paid_back(game: Game, seed: int) -> Cases:
     yield share * min(mean, game.max_dice), "Cap the dice in each outcome, and then average."
 
 
-def _sample(game: Game, seed: int) -> Simulation:
-    """The run that the student makes in problem 3.1."""
-    return simulate(game, games=10_000, rng=seed)
-
-
-@_problem("3.1")
-def _standard_error(game: Game, seed: int) -> Cases:
-    result = _sample(game, seed)
+def problem_3_1_standard_error(game: Game, seed: int) -> Cases:
+    result = lcr.simulate(game, games=10_000, rng=seed)  # the student's own run
     error = float(result.win_stderr[1])
     yield error, "Use seat 1's share of the wins in this very run, and the number of games."
     p = solved(game).win_probability[1]
@@ -220,12 +188,11 @@ def _standard_error(game: Game, seed: int) -> Cases:
     yield result.mean_turns_stderr, "That is the error of the mean length."
 
 
-@_problem("3.2")
-def _games_needed(game: Game, seed: int) -> Cases:
+def problem_3_2_games_needed(game: Game, seed: int) -> Cases:
     p = float(solved(game).win_probability[1])
     games = p * (1 - p) / 0.001**2
     yield 4 * games, "Set two standard errors equal to the margin, and solve for R."
-    share = _sample(game, seed).win_probability[1]
+    share = lcr.simulate(game, games=10_000, rng=seed).win_probability[1]
     yield 4e6 * share * (1 - share), "That uses the sample's share. Use the exact p."
     yield games, "That makes one standard error equal to the margin. The interval has two."
     yield 2 * games, "The factor 2 is squared along with the rest."
@@ -234,8 +201,7 @@ def _games_needed(game: Game, seed: int) -> Cases:
     yield 1e6, "That is the worst case, p = 1/2. Use your own p."
 
 
-@_problem("3.3")
-def _coverage(game: Game, seed: int) -> Cases:
+def problem_3_3_coverage(game: Game, seed: int) -> Cases:
     p, wins = solved(game).win_probability[1], np.arange(21)
 
     def coverage(q: np.ndarray | float, errors: float = 2) -> float:
@@ -250,8 +216,7 @@ def _coverage(game: Game, seed: int) -> Cases:
         yield promise, "That is the promise for long runs. Work out what twenty games deliver."
 
 
-@_problem("3.4")
-def _photo_finish(game: Game, seed: int) -> Cases:
+def problem_3_4_photo_finish(game: Game, seed: int) -> Cases:
     p, q = solved(Game(5)).win_probability[[4, 5]]
     variance, gap = p + q - (p - q) ** 2, p - q
     yield 4 * variance / gap**2, "Find the variance of one game's score, then solve for R."
@@ -261,20 +226,13 @@ def _photo_finish(game: Game, seed: int) -> Cases:
     yield 4 * variance / 0.0001**2, "Use the exact gap, not the rounded one."
 
 
-@cache
-def _worst_misprint() -> tuple[float, float]:
-    """The largest difference in Table 4's rows for 5 to 7 players, and its standard error."""
+def problem_3_5_misprint(game: Game, seed: int) -> Cases:
     gap, p = max(
         (abs(paper.value(f"table_4/{n}/{seat}") - p), p)
         for n in (5, 6, 7)
-        for seat, p in solve(Game(n)).win_probability.items()
+        for seat, p in solved(Game(n)).win_probability.items()
     )
-    return gap, sqrt(p * (1 - p) / paper.GAMES)
-
-
-@_problem("3.5")
-def _misprint(game: Game, seed: int) -> Cases:
-    gap, error = _worst_misprint()
+    error = sqrt(p * (1 - p) / paper.GAMES)
     yield (gap - 0.0005) / error, "Score every seat in all three rows, and take the largest score."
     yield gap / error, "First take off what rounding to three decimals could explain."
     yield (gap - 0.001) / error, "Rounding moves a value by at most half a unit in the last place."
@@ -282,8 +240,7 @@ def _misprint(game: Game, seed: int) -> Cases:
         yield difference, "That is a difference in probability. Express it in standard errors."
 
 
-@_problem("3.6")
-def _modified_spread(game: Game, seed: int) -> Cases:
+def problem_3_6_modified_spread(game: Game, seed: int) -> Cases:
     before = float(np.ptp(solved(game).win_probability))
     after = float(np.ptp(solved(replace(game, modified_start=True)).win_probability))
     yield after, "Keep your own stacks, dice and faces, and change only modified_start."
@@ -292,8 +249,7 @@ def _modified_spread(game: Game, seed: int) -> Cases:
     yield -after, "Take the worst seat from the best."
 
 
-@_problem("2.9")  # last, which is its place among the columns of answers.csv
-def _lone_chip(game: Game, seed: int) -> Cases:
+def problem_2_9_lone_chip(game: Game, seed: int) -> Cases:
     left, center, right, hold = _die(game)
 
     def share(left: float, right: float, hold: float) -> float:
@@ -307,3 +263,11 @@ def _lone_chip(game: Game, seed: int) -> Cases:
     yield share(right, left, hold), _DIRECTION
     yield share(left, right, hold + center), "Take the C's off the die. They do not become H's."
     yield 0.0, "With no C's, the other faces' chances must add up to 1."
+
+
+# In the order above, which is that of the columns of answers.csv.
+PROBLEMS: dict[str, Callable[[Game, int], Cases]] = {
+    ".".join(name.split("_")[1:3]): cases
+    for name, cases in list(globals().items())
+    if name.startswith("problem_")
+}

@@ -12,10 +12,10 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import eye_array
+from scipy.sparse.linalg import spsolve
 
-from lcrlib._chain import build_chain
-from lcrlib._engines.exact._solve import solve
-from lcrlib._rules import Game
+from lcrlib import Game, build_chain, solve
 from lcrlib.course._problems import solved
 
 _GAMES = 3_000
@@ -64,13 +64,9 @@ def _try_simulator(play_once: Any, game: Game, seed: int) -> list[float]:
 def _expected(game: Game) -> list[tuple[int, float, float]]:
     """For each figure of `_summary`: which hint is its own, and its exact mean and deviation."""
     exact, chain = solved(game), build_chain(game)
-    onward, ending = chain.Q.T, chain.R.T
-    visits = np.eye(1, onward.shape[0])[0]
-    endings = np.zeros(ending.shape[0])
-    while visits.sum() > 1e-10:
-        endings += ending @ visits
-        visits = onward @ visits
-    chips = np.array([sum(state.chips) for state in chain.states[len(visits) :]])
+    n = chain.Q.shape[0]
+    endings = spsolve((eye_array(n) - chain.Q.T).tocsc(), np.eye(1, n)[0]) @ chain.R
+    chips = np.array([sum(state.chips) for state in chain.states[n:]])
     mean = endings @ chips
     return [
         *((0, p, sqrt(max(0, p * (1 - p)))) for p in exact.win_probability),

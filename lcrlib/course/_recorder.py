@@ -1,4 +1,4 @@
-"""What lcrlib puts inside a kernel that runs a problem set. It records answers, and judges none."""
+"""Imported only inside a kernel that runs a problem set. It records answers, and judges none."""
 
 import ast
 import json
@@ -31,9 +31,8 @@ class Recorder(ast.NodeTransformer):
     It also drops the import of any module that is not installed, so that the rest of the cell runs.
     """
 
-    def __init__(self, path: str) -> None:
-        self._path = Path(path)
-        self._shell = shell = InteractiveShell.instance()
+    def __init__(self, shell: Any) -> None:
+        self._shell = shell
         shell.ast_transformers.append(self)
         for name in ("system", "getoutput"):  # these run the lines that begin with !
             setattr(shell, name, _unless_it_installs(getattr(shell, name)))
@@ -44,11 +43,11 @@ class Recorder(ast.NodeTransformer):
         vars(course)["checker"] = lambda *arguments, **options: self.check
         warnings.simplefilter("ignore")
 
-    def begin(self, parameters: dict[str, Any], programs: list[str]) -> None:
+    def begin(self, path: str, parameters: dict[str, Any], programs: list[str]) -> None:
         """Get ready for a notebook, forgetting any that ran before."""
-        self._parameters, self._programs = parameters, programs
-        self._answered: set[str] = set()
+        self._path, self._parameters, self._programs = Path(path), parameters, programs
         self._path.write_bytes(b"")
+        self._answered: set[str] = set()
         self._shell.run_line_magic("reset_selective", "-f .")
         # IPython's own exit() would end the kernel some cells later.
         self._shell.user_ns.update(exit=sys.exit, quit=sys.exit)
@@ -98,4 +97,4 @@ class Recorder(ast.NodeTransformer):
         return node  # the student has provided for a failure
 
 
-current: Recorder  # set in the kernel, where no name of the student's can hide it
+RECORDER = Recorder(InteractiveShell.instance())  # here, no name of the student's can hide it

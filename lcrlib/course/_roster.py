@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from lcrlib.course._spreadsheet import Row, Worksheet, clean, read_worksheets
+from lcrlib.course._spreadsheet import Row, Worksheet, clean, read_worksheets, reading
 
 MAX_STUDENTS = 5_000
 
@@ -249,7 +249,7 @@ def read_roster(
     def columns_of(heading: list[str]) -> RosterColumns:
         return RosterColumns(heading, name_columns, id_column)
 
-    try:
+    with reading(f"the roster {path}"):
         remedy = "give its --encoding, such as cp1250"
         tables = read_worksheets(path, lambda row: columns_of(row).score, notes, encoding, remedy)
         if not tables and name_columns:
@@ -268,7 +268,3 @@ def read_roster(
         if len(tables) > 1:
             notes.append(f"Students were taken from {len(tables)} sheets of the workbook.")
         return _students(entries, notes), notes
-    except OSError as error:
-        raise ValueError(f"cannot read the roster {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise ValueError(f"cannot read the roster {path}: {error}.") from None

@@ -10,7 +10,7 @@ import time
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty
@@ -28,13 +28,13 @@ from lcrlib.course._sets import ProblemSet
 
 MAX_MEMORY = 2 * 10**9  # bytes, for one notebook
 MISSING = "missing module"  # in the recorder's file, in place of a problem's number
-OUT_OF_TIME = "ran out of time"
+_OUT_OF_TIME = "ran out of time"
 _STARTUP = 300  # seconds
 _WATCH_EVERY = 0.2  # seconds
 _MAX_TEXT, _MAX_RICH = 20_000, 3_000_000  # characters kept of what one cell prints, and displays
 _MAX_PIECES = 200
 _CUT = "note", "This cell's output is too long, and the rest is left out."
-_RECORDER = "__import__('lcrlib.course._recorder', fromlist=['_'])"
+_RECORDER = "__import__('lcrlib.course._recorder', fromlist=['_']).RECORDER"
 _BARE_PIP = re.compile(r"^([ \t]*)(?=(python3? -m |uv )?(pip3?|conda|mamba) +install\b)", re.M)
 _ENVIRONMENT = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
@@ -58,7 +58,7 @@ class Snippet(NamedTuple):
 
 
 def collecting(problem: str, variable: str) -> Snippet:
-    return Snippet(problem, f"{_RECORDER}.current.collect({problem!r}, {variable!r})")
+    return Snippet(problem, f"{_RECORDER}.collect({problem!r}, {variable!r})")
 
 
 def _displayed(data: dict[str, str]) -> Piece:
@@ -132,43 +132,15 @@ class KernelRun:
 class Kernel:
     """This interpreter, running as a Jupyter kernel. `open_kernel` makes one."""
 
-    def __init__(self, scratch: Path) -> None:
-        self._scratch, self._watched = scratch, 0.0
-        self._manager = AsyncKernelManager(
-            kernel_name="python3",
-            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),  # so, no other installation
-            connection_file=str(scratch / "kernel.json"),
-        )
-        self._client: Any = None
+    def __init__(self, manager: Any) -> None:
+        self._manager, self.client, self._watched = manager, manager.client(), 0.0
+        self._process = psutil.Process(manager.provisioner.pid)
 
-    async def start(self) -> None:
-        await self._manager.start_kernel(
-            cwd=tempfile.mkdtemp(dir=self._scratch),
-            env=os.environ | _ENVIRONMENT | {"IPYTHONDIR": str(self._scratch / "ipython")},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        self._process = psutil.Process(getattr(self._manager.provisioner, "pid"))  # noqa: B009
-        self._client = self._manager.client()
-        self._client.start_channels(hb=False)
-        await self._client.wait_for_ready(_STARTUP)
-        path = str(self._scratch / "answers")
-        await self._prepare(f"{_RECORDER}.current = {_RECORDER}.Recorder({path!r})")
-
-    async def close(self) -> None:
-        if self._client:
-            self._client.stop_channels()
-            with suppress(psutil.Error):
-                for child in self._process.children(recursive=True):
-                    child.kill()
-        if self._manager.has_kernel:
-            await self._manager.shutdown_kernel(now=True)
-
-    async def _prepare(self, source: str) -> None:
-        run = KernelRun()
-        trouble = await self._execute(Snippet("", source), run, time.monotonic() + _STARTUP)
-        if trouble or run.errors:
-            raise RuntimeError(f"a kernel could not be set up: {trouble or run.errors['']}")
+    def close(self) -> None:
+        self.client.stop_channels()
+        with suppress(psutil.Error):
+            for child in self._process.children(recursive=True):
+                child.kill()
 
     async def _trouble(self, deadline: float) -> str | None:
         """What the running code has done that must stop it."""
@@ -176,7 +148,7 @@ class Kernel:
             return None
         self._watched = time.monotonic()
         if self._watched > deadline:
-            return OUT_OF_TIME
+            return _OUT_OF_TIME
         if not await self._manager.is_alive():
             return "ended the kernel"
         with suppress(psutil.Error):
@@ -188,11 +160,11 @@ class Kernel:
 
     async def _execute(self, snippet: Snippet, run: KernelRun, deadline: float) -> str | None:
         source = _BARE_PIP.sub(r"\1!", snippet.source)
-        sent = self._client.execute(source, allow_stdin=False, stop_on_error=False)
+        sent = self.client.execute(source, allow_stdin=False, stop_on_error=False)
         while not (trouble := await self._trouble(deadline)):
             await asyncio.sleep(0)  # a flood of messages must not starve the other kernels
             with suppress(Empty):
-                message = await self._client.get_iopub_msg(timeout=_WATCH_EVERY)
+                message = await self.client.get_iopub_msg(timeout=_WATCH_EVERY)
                 if message["parent_header"].get("msg_id") == sent:
                     if message["content"].get("execution_state") == "idle":
                         break
@@ -202,8 +174,11 @@ class Kernel:
     async def run(self, snippets: list[Snippet], key: ProblemSet, timeout: float) -> KernelRun:
         """Run code on the game of `key`. Once a run is stopped, the kernel is of no further use."""
         programs = [number for number, problem in key.problems.items() if problem.is_program]
-        await self._prepare(f"{_RECORDER}.current.begin({key.parameters!r}, {programs!r})")
+        path = f"{self._manager.connection_file}.answers"  # not messages, which a flood can drop
+        begin = Snippet("", f"{_RECORDER}.begin({path!r}, {key.parameters!r}, {programs!r})")
         run, seconds = KernelRun(), {}
+        if (trouble := await self._execute(begin, run, time.monotonic() + _STARTUP)) or run.errors:
+            raise RuntimeError(f"a kernel could not be set up: {trouble or run.errors['']}")
         deadline = time.monotonic() + timeout
         for snippet in snippets:
             began = time.monotonic()
@@ -211,21 +186,34 @@ class Kernel:
             seconds[snippet] = time.monotonic() - began
             if trouble:
                 slowest = max(seconds, key=lambda each: seconds[each])
-                run.stopped = slowest if trouble == OUT_OF_TIME else snippet, trouble
+                run.stopped = slowest if trouble == _OUT_OF_TIME else snippet, trouble
                 break
-        run.read_answers(self._scratch / "answers", programs)
+        run.read_answers(Path(path), programs)
         return run
 
 
 @asynccontextmanager
 async def open_kernel() -> AsyncIterator[Kernel]:
     with tempfile.TemporaryDirectory(prefix="lcrlib-", ignore_cleanup_errors=True) as scratch:
-        kernel = Kernel(Path(scratch))
+        manager = AsyncKernelManager(
+            kernel_name="python3",
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),  # so, no other installation
+            connection_file=f"{scratch}/kernel.json",
+        )
         try:
-            await kernel.start()
-            yield kernel
+            await manager.start_kernel(
+                cwd=tempfile.mkdtemp(dir=scratch),
+                env=os.environ | _ENVIRONMENT | {"IPYTHONDIR": f"{scratch}/ipython"},
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+            )
+            with closing(Kernel(manager)) as kernel:
+                kernel.client.start_channels(hb=False)
+                await kernel.client.wait_for_ready(_STARTUP)
+                yield kernel
         finally:
-            await kernel.close()
+            if manager.has_kernel:
+                await manager.shutdown_kernel(now=True)
 
 
 def side_by_side(worker: Callable[[], Coroutine[Any, Any, None]], most: int) -> None:

@@ -135,12 +135,36 @@ class Problem:
             share = min(_WRITTEN_POINTS, points / 2)
         return {checked: points - share, written: share}
 
+    def validate(self, set_number: str) -> None:
+        number = self.number
+        if not number.startswith(f"{set_number}."):
+            raise ValueError(
+                f"problem {number} is in set {set_number}, so number it {set_number}.N"
+            )
+        if self.points is None:
+            raise ValueError(
+                f"the heading of problem {number} must end with points, like (2 points)"
+            )
+        if min(self.worth().values()) < 0:
+            raise ValueError(f"the written answer of {number} has more points than its heading")
+        code = "\n".join(cell.source for cell in self.cells if cell.is_code)
+        calls = re.findall(r"^[ \t]*check\(", code, re.M)
+        if calls and [checked for checked, _ in CHECK.findall(code)] != [number]:
+            raise ValueError(f'problem {number} may call check once, as check("{number}", value)')
+        if calls and not any(cell.is_code and cell.solutions() for cell in self.cells):
+            raise ValueError(
+                f"problem {number} needs its solution between the lines ### BEGIN SOLUTION and "
+                "### END SOLUTION, or students would be handed it"
+            )
+        if calls and not any(CHECK.search(cell.without_solutions()) for cell in self.cells):
+            raise ValueError(f"the check of problem {number} must come after ### END SOLUTION")
+
 
 class ProblemSet:
     """A set with its solutions: a teacher's source, or a student's key."""
 
-    def __init__(self, name: str, cells: list[Cell]) -> None:
-        self.name, self.cells = name, cells
+    def __init__(self, path: Path, cells: list[Cell]) -> None:
+        self.path, self.name, self.cells = path, path.stem, cells
         self.set_up: list[Cell] = []  # above the first problem
         self.problems: dict[str, Problem] = {}
         problem = None
@@ -157,26 +181,47 @@ class ProblemSet:
         self.parameters = parameters_in(self.set_up)
         self.game = game_of(self.parameters)
         self.seed = self.parameters.get("seed", 1)
+        sealed = re.search(r'checker\(.*answers="(.*)"', "\n".join(c.source for c in self.set_up))
+        self.sealed = sealed[1] if sealed else ""  # the answers, unless the set is a packaged one
 
     def worth(self) -> dict[str, float]:
         parts = (problem.worth() for problem in self.problems.values())
         return {column: points for part in parts for column, points in part.items()}
 
+    def validate(self) -> None:
+        """Refuse whatever would hand out a solution, or leave a problem unmarked."""
+        numbers = []
+        for position, cell in enumerate(self.cells, 1):
+            shown = cell.without_solutions()
+            if re.search(r"(BEGIN|END)\s+SOLUTION", shown, re.I):
+                raise ValueError(f"cell {position} has an unmatched or misspelt solution marker")
+            headings = [] if cell.is_code else HEADING.findall(shown)
+            if len(headings) > 1:
+                raise ValueError(f"problem {headings[1][0]} must begin a cell of its own")
+            numbers += [number for number, _ in headings]
+        for number, problem in self.problems.items():
+            if numbers.count(number) > 1:
+                raise ValueError(f"two problems are numbered {number}")
+            problem.validate(self.number)
+        if any(cell.is_code and CHECK.search(cell.source) for cell in self.set_up):
+            raise ValueError("a check comes before any heading like ## 1.1 Title (2 points)")
 
-def read_set(path: Path) -> ProblemSet:
-    try:
-        return ProblemSet(path.stem, cells_of(path.read_bytes()))
-    except ValueError as error:
-        raise ValueError(f"{path} {error}") from None
+
+def read_sets(folder: Path, notes: list[str]) -> dict[str, ProblemSet]:
+    """The sets in a folder, or in one file, by number. Other notebooks are noted."""
+    sets: dict[str, ProblemSet] = {}
+    for path in [folder] if folder.is_file() else sorted(folder.glob("[!.]*.ipynb")):
+        try:
+            found = ProblemSet(path, cells_of(path.read_bytes()))
+        except ValueError as error:
+            raise ValueError(f"{path} {error}") from None
+        if not found.problems:
+            notes.append(f"Skipped {path.name}: no heading is like ## 1.1 Title (2 points).")
+        elif (first := sets.setdefault(found.number, found)) is not found:
+            raise ValueError(f"{path} is set {found.number}, and so is {first.name}. Remove one")
+    return {number: sets[number] for number in sorted(sets, key=int)}
 
 
 @cache
 def packaged_sets() -> dict[str, ProblemSet]:
-    """The sets that come with lcrlib, by number."""
-    paths = sorted(notebook_folder().glob("exercises/*.ipynb"))
-    return {each.number: each for each in map(read_set, paths)}
-
-
-def in_order(label: str) -> list[int]:
-    """A sort key that puts 1.10 after 1.9."""
-    return list(map(int, re.findall(r"\d+", label)))
+    return read_sets(notebook_folder() / "exercises", [])

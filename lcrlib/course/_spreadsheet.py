@@ -6,7 +6,8 @@ import re
 import unicodedata
 import warnings
 import zipfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,9 @@ _MAX_CELLS = 3_000_000
 _TITLE_ROWS = 40
 _NARROW, _WIDE = ["utf_8", "cp1252"], ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _NO_DELIMITER = "\uffff"  # last, so that it wins a tie: a lone column may hold "Lee, Ann"
+_NAMES = ("name", "id", "other_ids", "notes")  # the columns that hold other people's text
 
+Cells = dict[str, str]  # a row, by column
 Score = Callable[[list[str]], int]  # how many headings that matter a row holds
 
 
@@ -38,6 +41,15 @@ def clean(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
+@contextmanager
+def reading(what: object) -> Iterator[None]:
+    """Say which file an error is about."""
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot read {what}: {getattr(error, 'strerror', error)}") from None
+
+
 def _best_heading(rows: Sequence[Row], score: Score) -> tuple[int, ...]:
     """The rank of the likeliest heading row, ending in minus its index; empty if there is none."""
     ranks = []
@@ -46,10 +58,6 @@ def _best_heading(rows: Sequence[Row], score: Score) -> tuple[int, ...]:
         if found := score(cells):
             ranks.append((found, len(cells) - cells.count(""), len(cells), -index))
     return max(ranks, default=())
-
-
-def _worksheet(rows: list[Row], index: int) -> Worksheet:
-    return Worksheet(rows[:index], list(map(clean, rows[index].cells)), rows[index + 1 :])
 
 
 def _split(lines: list[str], delimiter: str) -> list[Row]:
@@ -70,7 +78,7 @@ def _split(lines: list[str], delimiter: str) -> list[Row]:
     return rows
 
 
-def _text_worksheets(text: str, score: Score) -> list[Worksheet]:
+def _text_rows(text: str, score: Score) -> list[Row]:
     lines = io.StringIO(text.removeprefix("\ufeff") + "\n\n", newline=None).readlines()
     top = [line[:20_000] for line in lines if re.search(r"\w", line)][:_TITLE_ROWS]
 
@@ -80,9 +88,7 @@ def _text_worksheets(text: str, score: Score) -> list[Worksheet]:
         return _best_heading([Row("", cells) for cells in rows], score)[:3], delimiter
 
     # The delimiter is the one under which the headings appear.
-    rows = _split(lines, max(map(rank, f",;\t|{_NO_DELIMITER}"))[1])
-    best = _best_heading(rows, score)
-    return [_worksheet(rows, -best[-1])] if best else []
+    return _split(lines, max(map(rank, f",;\t|{_NO_DELIMITER}"))[1])
 
 
 def _shown(cell: Any) -> str:
@@ -113,29 +119,22 @@ def _sheets(content: bytes) -> dict[str, list[Row]]:
     return sheets
 
 
-def _workbook_worksheets(content: bytes, score: Score, notes: list[str]) -> list[Worksheet]:
+def _decoded(content: bytes, encoding: str | None, name: str, notes: list[str], remedy: str) -> str:
+    if encoding is None:
+        allowed = _NARROW + _WIDE if 0 in content else _NARROW  # a wide line break has a zero byte
+        fits = [match.encoding for match in from_bytes(content, cp_isolation=allowed, threshold=99)]
+        if not fits:
+            raise ValueError(f"its encoding is not Unicode or Windows-1252, so {remedy}")
+        # Text is never valid UTF-8 by accident.
+        encoding = "utf_8" if "utf_8" in fits and fits[0] == "cp1252" else fits[0]
+        if encoding == "cp1252":
+            notes.append(f"{name} was read as Windows-1252. If accents are wrong, {remedy}.")
     try:
-        with warnings.catch_warnings(action="ignore"):  # of styles that the reader lacks
-            sheets = _sheets(content)
-    except OverflowError:
-        raise ValueError("the workbook is far larger than a class list") from None
-    except Exception:  # a damaged workbook raises whatever its zip or its XML does
-        raise ValueError("it is not a readable .xlsx workbook. Save it as CSV or .xlsx") from None
-    tables = []
-    for title, rows in sheets.items():
-        if best := _best_heading(rows, score):
-            tables.append(_worksheet(rows, -best[-1]))
-        elif rows:
-            notes.append(f"Sheet {title!r} has no column of names, and was skipped.")
-    return tables
-
-
-def _detected_encoding(content: bytes) -> str | None:
-    allowed = _NARROW + _WIDE if 0 in content else _NARROW  # a wide line break has a zero byte
-    fits = [match.encoding for match in from_bytes(content, cp_isolation=allowed, threshold=99)]
-    if "utf_8" in fits and fits[0] == "cp1252":  # text is never valid UTF-8 by accident
-        return "utf_8"
-    return fits[0] if fits else None
+        return content.decode(encoding)
+    except LookupError:
+        raise ValueError(f"--encoding must be a name such as cp1250; got {encoding!r}") from None
+    except UnicodeError:
+        raise ValueError(f"it is not in the encoding {encoding}") from None
 
 
 def read_worksheets(
@@ -154,19 +153,23 @@ def read_worksheets(
     if len(content) > MAX_BYTES:
         raise ValueError(f"it is over {MAX_BYTES // 10**6} MB, far larger than a class list")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _workbook_worksheets(content, score, notes)
-    if encoding is None:
-        encoding = _detected_encoding(content)
-        if encoding is None:
-            raise ValueError(f"its encoding is not Unicode or Windows-1252, so {remedy}")
-        if encoding == "cp1252":
-            notes.append(f"{path.name} was read as Windows-1252. If accents are wrong, {remedy}.")
-    try:
-        return _text_worksheets(content.decode(encoding), score)
-    except LookupError:
-        raise ValueError(f"--encoding must be a name such as cp1250; got {encoding!r}") from None
-    except UnicodeError:
-        raise ValueError(f"it is not in the encoding {encoding}") from None
+        try:
+            with warnings.catch_warnings(action="ignore"):  # of styles that the reader lacks
+                sheets = _sheets(content)
+        except OverflowError:
+            raise ValueError("the workbook is far larger than a class list") from None
+        except Exception:  # a damaged workbook raises whatever its zip or its XML does
+            raise ValueError("it is no readable .xlsx workbook. Save it as CSV or .xlsx") from None
+    else:
+        sheets = {"": _text_rows(_decoded(content, encoding, path.name, notes, remedy), score)}
+    tables = []
+    for title, rows in sheets.items():
+        if best := _best_heading(rows, score):
+            top = -best[-1]
+            tables.append(Worksheet(rows[:top], list(map(clean, rows[top].cells)), rows[top + 1 :]))
+        elif title and rows:
+            notes.append(f"Sheet {title!r} has no column of names, and was skipped.")
+    return tables
 
 
 def escape_formula(text: str) -> str:
@@ -174,13 +177,16 @@ def escape_formula(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
 
 
-def unescape_formula(text: str) -> str:
-    return re.sub("^'(?=[=+@-])", "", text)
+def plain(cell: str) -> str:
+    """A cell of ours as it was before it was escaped."""
+    return re.sub("^'(?=[=+@-])", "", cell)
 
 
-def sheet_bytes(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
+def sheet_bytes(columns: list[str], rows: Iterable[Cells], as_typed: Iterable[Cells] = ()) -> bytes:
     sheet = io.StringIO()
     writer = csv.DictWriter(sheet, columns, lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    for row in rows:
+        writer.writerow({c: escape_formula(row[c]) if c in _NAMES else row[c] for c in row})
+    writer.writerows(as_typed)
     return sheet.getvalue().encode("utf-8-sig")  # the mark tells Excel that it is UTF-8

@@ -1,11 +1,10 @@
 """The self-checks, and what `lcrlib assign` hands out."""
 
 import csv
-import os
 import re
+import shutil
 import stat
 import subprocess
-import sysconfig
 from decimal import Decimal
 from fractions import Fraction
 from math import comb, sqrt
@@ -16,7 +15,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import NOTEBOOKS, contents, python, run_cells
+from helpers import NOTEBOOKS, contents, run_cells
 
 import lcrlib as lcr
 from lcrlib._cli import main
@@ -232,7 +231,7 @@ def test_a_student_edition_has_no_solutions_and_fails_while_blank(handed_out, na
 
 
 @pytest.mark.parametrize("name", PROBLEM_SETS)
-def test_keys_pass_their_checks_and_match_the_sheet(handed_out, name):
+def test_keys_pass_their_checks_and_match_the_sheet(handed_out, name, solving_once):
     for row in sheet(handed_out)[:2]:
         path = handed_out / "keys" / row["folder"] / f"{name}.ipynb"
         namespace, _ = run_cells(path)
@@ -246,7 +245,7 @@ def test_keys_pass_their_checks_and_match_the_sheet(handed_out, name):
 @pytest.mark.parametrize(
     "changed", [{"players": 2}, {"chips": 3}, {"max_dice": 1}, {"faces": "LCR"}, {"seed": 2}]
 )
-def test_the_sources_follow_their_parameters(changed):
+def test_the_sources_follow_their_parameters(changed, solving_once):
     base = {"players": 3, "chips": 2, "max_dice": 3, "faces": "LCRRH", "seed": 1}
     for name in PROBLEM_SETS:
         namespace, _ = run_cells(NOTEBOOKS / f"exercises/{name}.ipynb", **base | changed)
@@ -341,15 +340,14 @@ def test_headings_state_the_points_that_are_marked(name):
     assert packaged_sets()[name[0]].worth() == for_nbgrader and len(for_nbgrader) >= 7
 
 
-def test_nbgrader_releases_the_sets(tmp_path):
-    pytest.importorskip("nbgrader")
-    (tmp_path / "source/lcr").mkdir(parents=True)
-    for path in NOTEBOOKS.glob("exercises/*.ipynb"):
-        (tmp_path / "source/lcr" / path.name).write_bytes(path.read_bytes())
-    path = f"{sysconfig.get_path('scripts')}{os.pathsep}{os.environ['PATH']}"  # it calls alembic
-    command = "-m", "nbgrader", "generate_assignment", "lcr"
-    done = python(*command, cwd=tmp_path, env={**os.environ, "PATH": path})
-    assert done.returncode == 0, done.stderr
+def test_nbgrader_releases_the_sets(tmp_path, monkeypatch):
+    converters = pytest.importorskip("nbgrader.converters")
+    from nbgrader.coursedir import CourseDirectory
+
+    shutil.copytree(NOTEBOOKS / "exercises", tmp_path / "source/lcr")
+    monkeypatch.setattr("nbgrader.api.get_alembic_version", lambda: "0")  # it starts a process
+    course = CourseDirectory(root=str(tmp_path), assignment_id="lcr")
+    converters.GenerateAssignment(coursedir=course).start()
     released = contents(tmp_path / "release")
     assert len(released) == 3
     assert all(b"YOUR CODE" in text and b"SOLUTION" not in text for text in released.values())

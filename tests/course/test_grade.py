@@ -1,20 +1,23 @@
 """`lcrlib grade`, from handouts to the sheet and the pages, in real kernels."""
 
+import asyncio
 import csv
 import os
+import re
 import shutil
 import signal
-import subprocess
-import sys
-import time
+import tempfile
 from unittest.mock import patch
 
 import nbformat
+import psutil
 import pytest
 from filelock import FileLock, Timeout
 from helpers import ROOT, contents
+from jupyter_client import AsyncKernelClient
 
 from lcrlib._cli import main
+from lcrlib.course import _running
 
 SET = "1_counting_and_dice.ipynb"
 NAMES = ["Ann Alpha", "Bob Beta", "Gil Gamma", "=Zoë <b>", "李明", "Eve Eta"]
@@ -172,7 +175,8 @@ def test_written_answers_are_shown_whole(course):
     assert second.count('src="data:image/png') == 2 and "<strong>linear</strong>" in second
     assert "<msup><mi>e</mi><mi>c</mi></msup>" in second
     assert "y" * 19_000 in second and "the rest is left out" in second
-    assert "$" not in page
+    assert '<pre class="source">### 1.5 versus 1.6' in first
+    assert "$" not in re.sub('(?s)<pre class="source">.*?</pre>', "", page)
 
 
 def test_two_anonymous_files_with_one_game_may_be_a_copy(course, output, tmp_path):
@@ -192,18 +196,23 @@ def test_an_edited_page_is_not_overwritten(course, output, capsys):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM to catch")
-def test_a_run_holds_its_folder_and_leaves_nothing_when_it_is_ended(course, tmp_path):
+def test_a_run_holds_its_folder_and_leaves_nothing_when_it_is_ended(course, tmp_path, monkeypatch):
     (scratch := tmp_path / "scratch").mkdir()
-    places = course / "in", "--handouts", course / "handouts", "--output", tmp_path / "marks"
-    command = [sys.executable, "-m", "lcrlib", "grade", *places]
-    with subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}) as run:
-        while not list(scratch.glob("lcrlib-*/kernel.json")):
-            assert run.poll() is None
-            time.sleep(0.05)
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+
+    async def end_it(client, timeout):
+        assert list(scratch.glob("lcrlib-*/kernel.json"))
         with pytest.raises(Timeout):
             FileLock(tmp_path / "marks/.lcrlib.lock").acquire(timeout=0)
-        run.send_signal(signal.SIGTERM)
-    assert run.returncode == 130 and list(tmp_path.rglob("*")) == [scratch]
+        assert callable(signal.getsignal(signal.SIGTERM))  # or the signal would end pytest
+        signal.raise_signal(signal.SIGTERM)
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(AsyncKernelClient, "wait_for_ready", end_it)
+    monkeypatch.setattr(_running, "cores", lambda: 1)
+    before = psutil.Process().children()
+    assert grade(course, tmp_path / "marks") == 130
+    assert list(tmp_path.rglob("*")) == [scratch] and psutil.Process().children() == before
 
 
 def save_as_excel(path, rows):
@@ -214,6 +223,7 @@ def save_as_excel(path, rows):
         writer.writerows(row | {"id": row["id"].lstrip("0")} for row in reversed(rows))
 
 
+@pytest.mark.usefixtures("one_kernel")
 def test_a_rerun_keeps_what_was_typed_through_a_spreadsheet(course, output, tmp_path, capsys):
     found = grades(output)
     found["Ann Alpha"] |= {"written_1.6": "1,5", "problem_1.1": "0", "comment": "Neat;\nwell done"}

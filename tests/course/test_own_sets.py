@@ -12,10 +12,13 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 import lcrlib as lcr
 from lcrlib._cli import main
 from lcrlib.course import CheckFailed, checker
+from lcrlib.course._assign import _notes_on_tiny
 from lcrlib.course._check import seal
 
+pytestmark = pytest.mark.usefixtures("one_kernel")
+
 FIRST = "1_counting_and_dice.ipynb"
-GUIDE = (ROOT / "docs/own_problems.md").read_text("utf-8")
+GUIDE = (ROOT / "docs/course.md").read_text("utf-8")
 
 
 def solution(text):
@@ -48,6 +51,8 @@ def dealt(tmp_path_factory):
         "## 4.10 Chips (4.5 points)",
         solution("chips_in_play = sum(game.stacks)") + '\ncheck("4.10", 2 * chips_in_play)',
         "Why? (3 points)\n" + solution("Because."),
+        "## 4.11 Nothing (1 point)",
+        solution("nothing = 0.1 + 0.2 - 0.3") + '\ncheck("4.11", nothing)',
     )
     notebook = nbformat.read(NOTEBOOKS / "exercises" / FIRST, 4)
     heading, *code = re.findall(r"```(?:markdown|python)\n(.*?)\n```", GUIDE, re.S)
@@ -92,6 +97,8 @@ def test_a_handout_checks_the_teachers_answers_and_does_not_show_them(dealt):
 
 def test_own_problems_are_marked_into_the_gradebook(dealt, tmp_path):
     submissions = shutil.copytree(next(dealt.glob("out/keys/Ann*")), tmp_path / "in/Ann Alpha")
+    own = submissions / "mine.ipynb"
+    own.write_text(own.read_text("utf-8").replace("0.1 + 0.2 - 0.3", "0"), "utf-8")
     places = "--handouts", dealt / "out", "--output", tmp_path / "marks"
     command = "grade", submissions.parent, *places, "--gradebook", dealt / "class.csv"
     assert main(list(map(str, command))) == 0
@@ -100,10 +107,11 @@ def test_own_problems_are_marked_into_the_gradebook(dealt, tmp_path):
     assert earned == dict.fromkeys(["1.1", "1.3", "1.4", "1.6", "1.8"], "2") | {
         "1.2": "5",
         "4.10": "1.5",
+        "4.11": "1",
     }
     assert (tmp_path / "marks/gradebook.csv").read_text().splitlines() == [
         "Name,ID,Problem set 1,Problem set 4",
-        "Ann Alpha,1001,15,1.5",
+        "Ann Alpha,1001,15,2.5",
         "Bob Beta,1002,,",
     ]
     assert "Worth 3, in the column written_4.10" in (tmp_path / "marks/written.html").read_text(
@@ -172,3 +180,24 @@ def test_a_check_outside_a_handout_shows_a_new_answer_and_judges_a_sealed_one(ca
     check("2.10", 1e-17)
     with pytest.raises(CheckFailed):
         check("3.8", 12_346)
+
+
+@pytest.mark.parametrize(
+    ("solved", "right", "wrong", "noted"),
+    [
+        (0.1 + 0.2 - 0.3, [0, 0.0, 5.551e-17, 1.1 + 2.2 - 3.3], [1e-6, 1], "counts as 0"),
+        (sum([0.1] * 10) - 1, [0], [1e-6], "counts as 0"),
+        (10_000.1 + 20_000.2 - 30_000.3, [0, 10_000.1 + 20_000.2 - 30_000.3], [1e-6], "as 0"),
+        (6.0**-20, [2.735e-16], [0, 2.7e-16, 6.0**-21], "needs four digits"),
+        (2.0**-30, [9.313e-10], [0], ""),
+    ],
+)
+def test_a_rounding_error_counts_as_zero_and_a_tiny_chance_does_not(solved, right, wrong, noted):
+    check = checker(lcr.Game(3), answers=seal({"4.1": solved}))
+    for answer in right:
+        check("4.1", answer)
+    for answer in wrong:
+        with pytest.raises(CheckFailed):
+            check("4.1", answer)
+    notes = _notes_on_tiny([{"4.1": solved, "4.2": 0}] * 2)
+    assert [noted in note for note in notes] == ([True] if noted else [])

@@ -4,6 +4,7 @@ import io
 import json
 import unicodedata
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -40,7 +41,7 @@ def notebook(dealt_to, prepared_for=None):
 
 def handout(number, who):
     name, id_, *others = PEOPLE[who]
-    key = ProblemSet("1_counting_and_dice", cells_of(notebook(who)))
+    key = ProblemSet(Path("1_counting_and_dice.ipynb"), cells_of(notebook(who)))
     return Handout(name, id_, f"{name}-00000{number}", tuple(others), {"1": key})
 
 
@@ -115,7 +116,7 @@ def test_doubts_are_noted_and_give_way_to_what_is_sure():
     (pair,) = place({"Bob Beta and Jose Nunez.ipynb": "bob"})
     assert pair.owner == CLASS["bob"] and "also names José" in pair.note
     copy, own = place({"zetazed_80_900_hw.ipynb": "bob", "Bob Beta.ipynb": "bob"})
-    assert (copy.owner, copy.suspects, own.owner) == (None, (CLASS["bob"],), CLASS["bob"])
+    assert (copy.owner, copy.suspects, own.owner) == (None, {CLASS["bob"]}, CLASS["bob"])
 
 
 def test_a_serial_number_that_is_somebodys_id_moves_no_marks():
@@ -156,7 +157,7 @@ submission_2:
     (tmp_path / "a.zip").write_bytes(zipped(files | {"export/submission_metadata.yml": listed}))
     single, group = CLASS_LIST.place_all(read_submissions(tmp_path / "a.zip", []))
     assert single.owner == CLASS["other ann"]
-    assert (group.owner, group.suspects) == (None, (CLASS["bob"], CLASS["gil"]))
+    assert (group.owner, group.suspects) == (None, {CLASS["bob"], CLASS["gil"]})
 
 
 def test_a_common_edition_has_a_student_for_each_sender():

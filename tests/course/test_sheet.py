@@ -8,9 +8,12 @@ from lcrlib.course._grading._sheet import merge, read_sheet, sheet_content
 WORTH = {"problem_1.1": 2, "written_1.6": 2, "written_1.7": 4}
 
 
-def rerun(earned, saved=None, last=None, name="Ann", id_="1", notes=(), changed=()):
+def rerun(earned, saved=None, last=None, name="Ann", id_="1", notes=(), changed=(), later=None):
     computed = {"name": name, "id": id_} | dict.fromkeys(WORTH, "") | {"problem_1.1": earned}
-    return merge(computed, WORTH, list(notes), saved or {}, last, changed)
+    worth = WORTH
+    if later:  # the points earned in set 2
+        computed, worth = computed | {"problem_2.1": later}, WORTH | {"problem_2.1": 9}
+    return merge(computed, worth, list(notes), saved or {}, last, changed)
 
 
 def read(tmp_path, text):
@@ -115,3 +118,47 @@ def test_a_changed_answer_is_noted_until_the_note_or_the_mark_is_changed():
     assert row["notes"] == "The answer has changed since 1 was typed in written_1.6."
     for edit in ({"notes": ""}, {"written_1.6": "2"}):
         assert rerun("2", row | edit, last)[0]["notes"] == ""
+
+
+def with_a_late_penalty():
+    """Set 1 earned 7.5, and 5 was typed over that. Then set 2 earned 6."""
+    row, last = rerun("2")
+    left_open = row | {"written_1.6": "1.5", "written_1.7": "4", "total": "5"}
+    row, last = rerun("2", left_open, last)
+    assert row["total"] == "5"
+    return *rerun("2", row, last, later="6"), left_open
+
+
+def test_a_typed_total_stays_with_its_set_and_later_sets_add_to_it():
+    row, last, left_open = with_a_late_penalty()
+    assert row["notes"] == "The total of set 1 was typed in; it would be 7.5."
+    for edit, total, totals in [
+        ({}, "11", {"1": "5"}),
+        ({"written_1.7": "3"}, "11", {"1": "5"}),
+        ({"problem_2.1": "8"}, "13", {"1": "5"}),
+        ({"problem_2.1": "8", "total": "13"}, "13", {"1": "5"}),
+        ({"problem_2.1": "3.5"}, "8.5", {"1": "5"}),  # the marks now sum to the 11 in the sheet
+        ({"total": ""}, "13.5", {}),
+        ({"total": "13,5"}, "13.5", {}),
+        ({"total": "10"}, "10", {"1": "5", "1 2": "10"}),
+    ]:
+        now, record = rerun("2", row | edit, last, later="6")
+        now, record = rerun("2", now, record, later="6")
+        assert (now["total"], record["totals"]) == (total, totals), edit
+    assert rerun("2", left_open, last, later="6")[0]["total"] == "11"
+    assert rerun("2", left_open | {"total": "4"}, last, later="6")[0]["total"] == "10"
+    assert "typed in total is gone" in rerun("2", {}, last, later="6")[0]["notes"]
+
+
+def test_a_total_can_be_typed_again_and_need_not_be_a_number():
+    row, last = rerun("2")
+    for typed in ("1", "0", "1", "EX"):
+        row, last = rerun("2", row | {"total": typed}, last)
+        assert row["total"] == typed
+    assert rerun("2", row, last, later="6")[0]["total"] == "EX"
+
+
+def test_a_total_that_a_release_knew_as_typed_stays_with_its_set():
+    row, last = rerun("2")
+    last = {"computed": last["computed"], "notes": [], "typed": ["total"]}
+    assert rerun("2", row | {"total": "1"}, last, later="6")[0]["total"] == "7"

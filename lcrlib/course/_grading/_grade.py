@@ -15,16 +15,15 @@ from lcrlib.course._grading._handouts import Handout, read_handouts
 from lcrlib.course._grading._marking import Marked, answer_words, digest, mark
 from lcrlib.course._grading._pages import WRITTEN, StudentMarks, feedback_name, pages
 from lcrlib.course._grading._placing import ClassList, Placed, place_in_common
-from lcrlib.course._grading._remarks import best_of, files_left
+from lcrlib.course._grading._remarks import Attempt, best_of, files_left
 from lcrlib.course._grading._sheet import RowRecord, SavedSheet, merge, read_sheet, sheet_content
 from lcrlib.course._grading._submissions import read_submissions
 from lcrlib.course._running import side_by_side
-from lcrlib.course._sets import ProblemSet, in_order
 
 _SHEET, _RECORD, _UNPLACED = "grades.csv", "grading.json", "unplaced.txt"
 _FORMAT = "lcrlib grade 2"
 
-Attempts = dict[tuple[Handout, str], list[tuple[Placed, Marked]]]  # by student and set
+Attempts = dict[Handout | None, dict[str, list[Attempt]]]  # by student, and then by set
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
@@ -47,55 +46,44 @@ def _last_run(output: Path) -> dict[str, Any]:
     return record if record.get("format") == _FORMAT else {"sets": [], "rows": {}, "marked": {}}
 
 
-def _sort_out(placed: list[Placed], only: str | None) -> tuple[list[Placed], list[Placed]]:
-    """The notebooks to mark, and the other files, each with its reason."""
-    to_mark, left = [], []
-    for each in placed:
-        number = each.submission.set_number
-        if each.submission.fault or not number:
-            left.append(each._replace(note=each.submission.fault or "is none of the problem sets"))
-        elif only not in (None, number):
-            left.append(each._replace(note=f"is set {number}"))
-        elif not each.owner:
-            left.append(each)
-        elif number not in each.owner.keys:
-            left.append(each._replace(note=f"is set {number}, which has no key in the handouts"))
-        else:
-            to_mark.append(each)
-    return to_mark, left
+def _why_left(placed: Placed, only: str | None) -> str:
+    """Why a file is not marked; empty if it is."""
+    number, owner = placed.submission.set_number, placed.owner
+    if placed.submission.fault or not number:
+        return placed.submission.fault or "is none of the problem sets"
+    if only not in (None, number):
+        return f"is set {number}"
+    if owner and number not in owner.keys:
+        return f"is set {number}, which has no key in the handouts"
+    return "" if owner else placed.note
 
 
 def _mark_all(to_mark: list[Placed], earlier: dict[str, Any], timeout: float) -> Attempts:
     """Run each distinct notebook once, unless the last run marked it without trouble."""
     known = {m["digest"]: m for by_set in earlier.values() for m in by_set.values()}
-    jobs: list[tuple[str, Placed, Handout, ProblemSet]] = []
-    for each in to_mark:
-        assert each.owner is not None
-        key = each.owner.keys[each.submission.set_number]
-        jobs.append((digest(each.submission.cells, key), each, each.owner, key))
-    waiting = list({job[0]: job for job in jobs if job[0] not in known}.values())
+    jobs = [(digest(each.submission.cells, each.key), each) for each in to_mark]
+    waiting = [job for job in dict(jobs).items() if job[0] not in known]
     total, already = len(waiting), len(known)
 
     async def work() -> None:
         while waiting:
-            its_digest, each, owner, key = waiting.pop(0)
-            known[its_digest] = await mark(each.submission.cells, key, timeout)
+            its_digest, each = waiting.pop(0)
+            known[its_digest] = await mark(each.submission.cells, each.key, timeout)
             bar.update()
             if bar.disable:  # no terminal
-                print(f"[{len(known) - already}/{total}] {owner}, set {key.number}", flush=True)
+                done = len(known) - already
+                print(f"[{done}/{total}] {each.owner}, set {each.key.number}", flush=True)
 
     with tqdm(total=total, desc="Marking", unit=" notebooks", leave=False, disable=None) as bar:
         side_by_side(work, most=total)
-    attempts: Attempts = defaultdict(list)
-    for its_digest, each, owner, key in jobs:
-        attempts[owner, key.number].append((each, known[its_digest]))
+    attempts: Attempts = defaultdict(lambda: defaultdict(list))
+    for its_digest, each in jobs:
+        attempts[each.owner][each.key.number].append((each, known[its_digest]))
     return attempts
 
 
-def _fill_row(
-    student: StudentMarks, sets: list[str], sheet: SavedSheet, last: dict[str, Any]
-) -> RowRecord:
-    handout, worth = student.handout, student.worth(sets)
+def _fill_row(student: StudentMarks, sheet: SavedSheet, last: dict[str, Any]) -> RowRecord:
+    handout, worth = student.handout, student.worth(last["sets"])
     now = {n: each for marked in student.marked.values() for n, each in marked["marks"].items()}
     earlier = last["marked"].get(handout.folder, {}).values()
     before = {n: each for marked in earlier for n, each in marked["marks"].items()}
@@ -108,7 +96,7 @@ def _fill_row(
     saved = sheet.rows.pop(handout.folder, {})
     record = last["rows"].get(handout.folder)
     student.row, record = merge(computed, worth, student.notes, saved, record, changed)
-    student.notes = record["notes"]
+    student.notes, student.totals = record["notes"], record["totals"]
     return record
 
 
@@ -142,27 +130,19 @@ def _sets_handed_in(
     if not placed or not (only or sent & dealt):
         seen = some_of([f"{each.submission.path} {each.note}" for each in left])
         raise ValueError(f"no problem set was found in the submissions: {seen or 'there are none'}")
-    return [only] if only else sorted(sent & dealt, key=in_order)
+    return [only] if only else sorted(sent & dealt, key=int)
 
 
 def _student_marks(
-    handout: Handout,
-    attempts: Attempts,
-    earlier: dict[str, Marked],
-    class_list: ClassList,
-    sets: list[str],
-    handed_in: list[str],
+    handout: Handout, new: dict[str, Marked], last: dict[str, Any], handed_in: list[str]
 ) -> StudentMarks:
     student = StudentMarks(handout)
-    for number in (number for number in sets if number in handout.keys):
+    marked = last["marked"].get(handout.folder, {}) | new
+    for number in (number for number in last["sets"] if number in handout.keys):
         remarks = ["missing"]
-        if attempts[handout, number]:
-            student.marked[number] = best_of(attempts[handout, number], class_list)
-            remarks = student.marked[number]["remarks"]
-        elif number in earlier:
-            student.marked[number] = earlier[number]
-            remarks = earlier[number]["remarks"]
-            if number in handed_in:
+        if number in marked:
+            student.marked[number], remarks = marked[number], marked[number]["remarks"]
+            if number in handed_in and number not in new:
                 remarks = [*remarks, "marks kept from an earlier run"]
         if remarks:
             student.notes.append(f"Set {number}: {'; '.join(remarks)}.")
@@ -172,7 +152,6 @@ def _student_marks(
 def _write(
     folder: OutputFolder,
     students: list[StudentMarks],
-    sets: list[str],
     last: dict[str, Any],
     unplaced: list[str],
     gradebook: Gradebook | None,
@@ -180,9 +159,9 @@ def _write(
     """Merge the marks with the sheet as it is by now, and write everything. Return a report."""
     report: list[str] = []
     sheet = read_sheet(folder.path / _SHEET, last["rows"], report)
-    rows = {each.handout.folder: _fill_row(each, sets, sheet, last) for each in students}
+    rows = {each.handout.folder: _fill_row(each, sheet, last) for each in students}
     sheet.others.extend(sheet.rows.values())  # students who are no longer in the handouts
-    files = pages(students, sets)
+    files = pages(students, last["sets"])
     files[_UNPLACED] = "".join(f"{line}\n" for line in unplaced).encode()
     files[_SHEET] = sheet_content([student.row for student in students], sheet)
     if strays := [row["name"] or "one with no name" for row in sheet.others]:
@@ -195,7 +174,7 @@ def _write(
     elif (folder.path / GRADEBOOK).exists():
         report.append(f"{GRADEBOOK} is from an earlier run. Give --gradebook to renew it.")
     marked = last["marked"] | {each.handout.folder: each.marked for each in students}
-    about = {"format": _FORMAT, "sets": sets, "rows": last["rows"] | rows, "marked": marked}
+    about = {"format": _FORMAT, "sets": last["sets"], "rows": last["rows"] | rows, "marked": marked}
     folder.write(files, about, merged=[_SHEET] if last["rows"] else [])
     count = len([each for each in students if each.marked])
     written = ", ".join(name for name in (_SHEET, GRADEBOOK, WRITTEN) if name in files)
@@ -215,10 +194,11 @@ def grade(
     with replace(output, record=_RECORD).locked() as folder:
         last = _last_run(folder.path)
         handed_out, placed, class_list = _place(submissions, handouts, folder.path, last)
-        to_mark, left = _sort_out(placed, only)
+        to_mark = [each for each in placed if not _why_left(each, only)]
+        left = [p._replace(note=_why_left(p, only)) for p in placed if _why_left(p, only)]
         dealt = {number for each in handed_out for number in each.keys}
         handed_in = _sets_handed_in(placed, left, dealt, only)
-        sets = sorted({*handed_in, *last["sets"]}, key=in_order)
+        sets = last["sets"] = sorted({*handed_in, *last["sets"]}, key=int)
 
         # Find whatever would stop the writing now, before the long work.
         if lacking := ", ".join(number for number in sets if number not in dealt):
@@ -236,9 +216,9 @@ def grade(
         attempts = _mark_all(to_mark, last["marked"], timeout)
         students = []
         for handout in handed_out:
-            earlier = last["marked"].get(handout.folder, {})
-            student = _student_marks(handout, attempts, earlier, class_list, sets, handed_in)
+            best = {n: best_of(own, class_list) for n, own in attempts[handout].items()}
+            student = _student_marks(handout, best, last, handed_in)
             student.notes += files_left(handout, left, is_complete=len(student.marked) == len(sets))
             students.append(student)
         unplaced = [f"{each.submission.path} {each.note}" for each in left if not each.owner]
-        return _write(folder, students, sets, last, unplaced, gradebook)
+        return _write(folder, students, last, unplaced, gradebook)

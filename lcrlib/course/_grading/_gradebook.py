@@ -13,28 +13,30 @@ from lcrlib._support._files import some_of
 from lcrlib.course._grading._handouts import Handout
 from lcrlib.course._grading._pages import StudentMarks
 from lcrlib.course._grading._placing import ClassList
-from lcrlib.course._grading._sheet import is_mark, points, total_of
+from lcrlib.course._grading._sheet import is_mark, points, set_of, total_of
 from lcrlib.course._roster import RosterColumns, why_no_student
-from lcrlib.course._spreadsheet import clean, escape_formula, read_worksheets
+from lcrlib.course._spreadsheet import clean, escape_formula, read_worksheets, reading
 
 GRADEBOOK = "gradebook.csv"
-_CANVAS_SECTION = "section"  # ends Canvas's identifying columns
-_BRIGHTSPACE_END = "endoflineindicator"  # must stay last
+_CANVAS_NEEDS = ("integrationid", "rootaccount", "section")  # beside the names and IDs
+_CANVAS_IGNORES = re.compile(r"(Current|Final) (Score|Points|Grade)|Override (Score|Grade)")
+_BRIGHTSPACE_END = "endoflineindicator"
+_MOODLE_END = "lastdownloadedfromthiscourse"  # by which it refuses to overwrite a later mark
 _MAXIMUM_IN_HEADING = re.compile(r"(?:MaxPoints|Total Pts): *(\d[\d.,]*)")
+_NOT_POINTS = re.compile(  # how the heading of a percentage, a letter or a text ends
+    r"(p(er|or|our|ro)[cz]ent\w*\)?|\((%|letter|feedback)\)| (text grade|scheme symbol)( <.*)?)$"
+    r"|(percentage|letter|text|incomplete)\]",
+    re.I,
+)
 
 
 def _set_total(student: StudentMarks, number: str) -> str:
     """Blank for missing work, unless the teacher has given marks for it."""
-    marks = {c: text for c, text in student.row.items() if is_mark(c) and f"_{number}." in c}
+    if (typed := points(student.totals.get(number, ""))) is not None:
+        return f"{typed:g}"
+    marks = {c: text for c, text in student.row.items() if is_mark(c) and set_of(c) == number}
     is_given = any(text if "written" in c else points(text) for c, text in marks.items())
-    if number not in student.marked and not is_given:
-        return ""
-    if (
-        marks.keys() == set(filter(is_mark, student.row))
-        and points(student.row["total"]) is not None
-    ):
-        return f"{points(student.row['total']):g}"  # the only set, so a typed total is its own
-    return total_of(marks)
+    return total_of(marks) if number in student.marked or is_given else ""
 
 
 class Gradebook:
@@ -52,7 +54,7 @@ class Gradebook:
         def score(heading: list[str]) -> int:  # an export need not have names
             return len(RosterColumns(heading, name_columns, id_column).personal)
 
-        try:
+        with reading(f"the gradebook {path}"):
             sheets = read_worksheets(path, score, self.notes)
             if len(sheets) != 1:
                 raise ValueError("it needs one table of students. Give its --id-column")
@@ -65,24 +67,43 @@ class Gradebook:
                 if any(map(clean, row.cells[len(self._heading) :])):
                     raise ValueError(f"{row.place} has more cells than the heading")
                 row.cells.extend([""] * (len(self._heading) - len(row.cells)))
-        except OSError as error:
-            raise ValueError(f"cannot read the gradebook {path}: {error.strerror}") from None
-        except ValueError as error:
-            raise ValueError(f"cannot read the gradebook {path}: {error}.") from None
         self._opening = path.read_bytes()[:4]
-        last = max(self._columns.personal)
-        if _CANVAS_SECTION in self._columns.words:
-            last = max(last, self._columns.words.index(_CANVAS_SECTION))
-        self._identifying = range(last + 1)
+        words = self._columns.words
+        self._first = self._columns.personal | {
+            n for n, w in enumerate(words) if w in _CANVAS_NEEDS
+        }
+        self._last = {n for n, word in enumerate(words) if word in (_BRIGHTSPACE_END, _MOODLE_END)}
+        if re.fullmatch(r"(\d{10})\1*", "".join(self._exported(len(words) - 1)[1:])):
+            self._last |= {len(words) - 1} - self._first  # Moodle's time, in another language
 
-    def _headed(self, title: str) -> list[int]:
-        """The columns with this title, to which the system may have added a number or points."""
-        others = set(range(len(self._heading))) - self._columns.personal
-        headings = {n: self._heading[n].casefold() for n in sorted(others)}
-        title = clean(title).casefold()
-        exact = [n for n, heading in headings.items() if heading == title]
-        added_to = re.compile(rf"([^:]+: )?{re.escape(title)}( [(\[<|].*| points grade.*)?")
-        return exact or [n for n, heading in headings.items() if added_to.fullmatch(heading)]
+    def _exported(self, column: int) -> list[str]:
+        return [self._heading[column], *(row.cells[column] for row in self._rows)]
+
+    def _headed(self, title: str, number: str, is_named: bool) -> int | None:
+        """The one column with this title, to which the system may have added a kind or a number."""
+        marks = {n: h for n, h in enumerate(self._heading) if n not in self._first | self._last}
+        title = re.escape(clean(title))
+        added_to = re.compile(rf"([^:]+: )?{title}( [(\[<|].*| points grade.*)?", re.I)
+        exact = [n for n in marks if is_named and re.fullmatch(title, marks[n], re.I)]
+        found = exact or [n for n in marks if added_to.fullmatch(marks[n])]
+        if len(found) > 1 or (is_named and not found):
+            listed = "; ".join(marks[n] for n in found or list(marks)[:20]) or "none"
+            raise ValueError(
+                f"set {number} needs one column of {self._name}, and the title fits {len(found)}. "
+                f'Give --gradebook-column "{number}=HEADING", with one of these in full: {listed}'
+            )
+        # "Problem set 1 (corrections) (502)" is another assignment.
+        if not found or (not is_named and re.search(r"\(.*\) +\S", marks[found[0]])):
+            return None
+        heading, *cells = self._exported(found[0])
+        if _NOT_POINTS.search(heading) or re.search(r"%$|^[A-F][+-]?$", "\n".join(cells), re.M):
+            raise ValueError(
+                f"the column {heading!r} of {self._name} holds percentages, letters or text, and "
+                "the marks are points. Export the gradebook again, with this column in points"
+            )
+        if "section" in self._columns.words and (words := _CANVAS_IGNORES.search(heading)):
+            self.notes.append(f"Canvas ignores {heading!r}, for the words {words[0]}. Rename it.")
+        return found[0]
 
     def choose_columns(self, sets: list[str], handed_in: list[str]) -> None:
         """Find each set's column in the export. None stands for a new one."""
@@ -92,18 +113,11 @@ class Gradebook:
             if not numbered and len(handed_in) > 1:
                 raise ValueError(f'say which set goes in that column, as in "{sets[0]}={choice}"')
             number, title = numbered.groups() if numbered else (handed_in[0], choice)
-            found = self._headed(title)
-            if len(found) != 1:
-                listed = "; ".join(self._heading[len(self._identifying) :][:20]) or "none"
-                raise ValueError(
-                    f"--gradebook-column must name one column of {self._name}, and {title!r} fits "
-                    f"{len(found)}. Its columns of marks are: {listed}"
-                )
-            if number not in sets or number in chosen or found[0] in chosen.values():
+            column = self._headed(title, number, is_named=True)
+            if number not in sets or number in chosen or column in chosen.values():
                 raise ValueError(f"--gradebook-column {choice!r} needs a marked set to itself")
-            chosen[number] = found[0]
-        usual = {n: next(iter(self._headed(f"Problem set {n}")), None) for n in sets}
-        self._to_fill = chosen or usual
+            chosen[number] = column
+        self._to_fill = chosen or {n: self._headed(f"Problem set {n}", n, False) for n in sets}
 
     def _owners(self, class_list: ClassList) -> dict[str, Handout]:
         """The student on each line. A row that fits by name and ID beats one that half fits."""
@@ -138,12 +152,12 @@ class Gradebook:
         self, number: str, column: int | None, owners: list[StudentMarks | None], most: float
     ) -> list[str]:
         """A set's column, heading first. A cell with no total to take keeps what was exported."""
-        if column is not None:
-            cells = [self._heading[column], *(row.cells[column] for row in self._rows)]
-        elif _BRIGHTSPACE_END in self._columns.words:
-            cells = [f"Problem set {number} Points Grade", *[""] * len(self._rows)]
-        else:
-            cells = [f"Problem set {number}", *[""] * len(self._rows)]
+        new = f"Problem set {number}"
+        if _BRIGHTSPACE_END in self._columns.words:
+            new += " Points Grade"
+        cells = [new, *[""] * len(self._rows)] if column is None else self._exported(column)
+        kind = "new column" if column is None else "column"
+        self.notes.append(f"{GRADEBOOK} has set {number} in the {kind} {cells[0]!r}.")
         maxima = _MAXIMUM_IN_HEADING.findall(cells[0])
         for index, (row, student) in enumerate(zip(self._rows, owners, strict=True), 1):
             if student:
@@ -162,23 +176,22 @@ class Gradebook:
         owners = [by_handout[owner_of[p]] if p in owner_of else None for p, _ in self._rows]
         if absent := [str(each) for each in by_handout if each not in owner_of.values()]:
             self.notes.append(f"Students with no row in {self._name}: {'; '.join(absent)}.")
-        if waiting := [
-            str(each.handout) for each in students if each.unmarked(list(self._to_fill))
-        ]:
+        if waiting := [str(s.handout) for s in students if s.unmarked(list(self._to_fill))]:
             self.notes.append(f"{GRADEBOOK} leaves out unmarked answers of {some_of(waiting)}.")
         for each in students:
-            if each.row["total"] != total_of(each.row):
-                self.notes.append(f"Check {each.handout} in {GRADEBOOK}: their total was typed in.")
-        exported = list(zip(self._heading, *(row.cells for row in self._rows), strict=False))
-        table: list[Sequence[str]] = []
-        for n in (n for n in self._identifying if n not in self._to_fill.values()):
+            if any(" " in sets or points(total) is None for sets, total in each.totals.items()):
+                self.notes.append(
+                    f"Check {each.handout} in {GRADEBOOK}: it leaves out their typed total, "
+                    f"{each.row['total']}, which is not the points of one set. Change their marks."
+                )
+        table = []
+        for n in sorted(self._first):
             is_name = n in self._columns.names.values()
-            table.append(list(map(escape_formula, exported[n])) if is_name else exported[n])
+            table.append([escape_formula(x) if is_name else x for x in self._exported(n)])
         for number, column in self._to_fill.items():
             most = max(sum(each.worth([number]).values()) for each in students)
             table.append(self._filled(number, column, owners, most))
-        if _BRIGHTSPACE_END in self._columns.words:
-            table.append(exported[self._columns.words.index(_BRIGHTSPACE_END)])
+        table += map(self._exported, sorted(self._last))
         # Each system is sure to read the style in which it writes.
         quoting: Any = csv.QUOTE_ALL if b'"' in self._opening else csv.QUOTE_MINIMAL
         has_mark = self._opening.startswith((BOM_UTF8, BOM_UTF16_LE))

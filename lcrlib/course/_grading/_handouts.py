@@ -1,13 +1,12 @@
 """What was dealt to each student, read from the folder that `assign` wrote."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lcrlib.course._assign import ANSWERS, read_answer_rows
 from lcrlib.course._check import unseal
 from lcrlib.course._problems import PROBLEMS
-from lcrlib.course._sets import ProblemSet, packaged_sets, read_set
+from lcrlib.course._sets import ProblemSet, packaged_sets, read_sets
 from lcrlib.course._spreadsheet import clean
 
 
@@ -23,34 +22,19 @@ class Handout:
         return f"{self.name} ({self.id})" if self.id else self.name
 
 
-def sealed_answers(key: ProblemSet) -> dict[str, float]:
-    """The answers that a teacher's solutions gave. A packaged set needs none."""
-    sealed = re.search(r'checker\(.*answers="(.*)"', "\n".join(c.source for c in key.set_up))
-    return unseal(sealed[1]) if sealed else {}
-
-
-def _read_key(path: Path) -> ProblemSet:
-    key = read_set(path)
-    if not key.game or not key.problems:
-        raise ValueError(f"the key {path} has lost its parameters or its problems")
-    known = PROBLEMS | sealed_answers(key)
-    packaged = packaged_sets()[key.number].problems if key.number in packaged_sets() else {}
-    for number, problem in key.problems.items():
-        if problem.points is None and number in packaged:  # format 1 states no points
-            problem.points = packaged[number].points
-        if problem.is_checked and not problem.is_program and number not in known:
-            raise ValueError(f"problem {number} of {path} has no answer. Deal it with --sets")
-    return key
-
-
 def _read_keys(folder: Path) -> dict[str, ProblemSet]:
-    keys: dict[str, ProblemSet] = {}
-    for key in map(_read_key, sorted(folder.glob("[!.]*.ipynb"))):
-        first = keys.setdefault(key.number, key)
-        if first is not key:
-            raise ValueError(f"{first.name} and {key.name} in {folder} are one set. Remove one")
-    if not keys:
-        raise ValueError(f"there is no key in {folder}")
+    skipped: list[str] = []
+    keys = read_sets(folder, skipped)
+    if not keys or skipped or not all(key.game for key in keys.values()):
+        raise ValueError(f"a key in {folder} is gone, or has lost its parameters or its problems")
+    for key in keys.values():
+        known = PROBLEMS | unseal(key.sealed)
+        packaged = packaged_sets()[key.number].problems if key.number in packaged_sets() else {}
+        for number, problem in key.problems.items():
+            if problem.points is None and number in packaged:  # format 1 states no points
+                problem.points = packaged[number].points
+            if problem.is_checked and not problem.is_program and number not in known:
+                raise ValueError(f"{number} of {key.path} has no answer. Deal it with --sets")
     return keys
 
 

@@ -5,8 +5,7 @@ from hashlib import sha256
 from typing import TypedDict
 
 from lcrlib import __version__
-from lcrlib.course._check import what_is_wrong
-from lcrlib.course._grading._handouts import sealed_answers
+from lcrlib.course._check import unseal, what_is_wrong
 from lcrlib.course._running import KernelRun, Piece, Snippet, collecting, open_kernel
 from lcrlib.course._sets import HEADING, MARKER, Cell, Problem, ProblemSet
 
@@ -116,7 +115,7 @@ def _mark(
     hint: str | None = ""
     if problem.is_checked and key.game:
         try:
-            hint = what_is_wrong(number, found, key.game, key.seed, sealed_answers(key).get(number))
+            hint = what_is_wrong(number, found, key.game, key.seed, unseal(key.sealed).get(number))
         except (OverflowError, ValueError):  # a list of the wrong length, or too large a count
             found = hint = "the answer could not be read."
     work: list[Piece] = []
@@ -127,7 +126,9 @@ def _mark(
                 work += run.outputs[position]
     errors = [f"A cell {what}, and was left out." for n, what in stops if n == number]
     if number in run.errors:
-        errors.append(f"{run.errors[number]}{_missing_modules(run, number)}")
+        errors.append(run.errors[number])
+        if run.missing_modules and errors[-1].startswith("NameError"):  # its import was dropped
+            errors[-1] += f"; not installed for marking: {', '.join(sorted(run.missing_modules))}"
     return Mark(
         points=problem.worth()[f"problem_{number}"] if hint is None else 0,
         answer=f"{found:.10g}" if isinstance(found, int | float) else "",
@@ -135,13 +136,6 @@ def _mark(
         error=" ".join(errors),
         work=work,
     )
-
-
-def _missing_modules(run: KernelRun, number: str) -> str:
-    """Its import was dropped, so a missing module shows up as an unknown name."""
-    if run.missing_modules and run.errors[number].startswith("NameError"):
-        return f"; not installed for marking: {', '.join(sorted(run.missing_modules))}"
-    return ""
 
 
 def _notes(run: KernelRun, stops: Stops) -> list[str]:
@@ -171,9 +165,7 @@ async def mark(cells: list[Cell], key: ProblemSet, timeout: float) -> Marked:
     run, stops = await _run(_snippets(cells, problem_of, key), key, timeout)
     marks = {}
     for number, problem in key.problems.items():
-        own = {
-            position: cell for position, cell in enumerate(cells) if problem_of[position] == number
-        }
+        own = {at: cell for at, cell in enumerate(cells) if problem_of[at] == number}
         marks[number] = _mark(problem, own, run, stops, key)
     notes = _notes(run, stops)
     return Marked(digest="" if notes else digest(cells, key), marks=marks, notes=notes, remarks=[])

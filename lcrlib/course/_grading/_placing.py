@@ -8,7 +8,7 @@ no course system's layout or language has to be known.
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import chain
 from pathlib import PurePosixPath
@@ -18,6 +18,7 @@ from lcrlib.course._assign import folder_name
 from lcrlib.course._grading._handouts import Handout
 from lcrlib.course._grading._submissions import Submission
 from lcrlib.course._roster import Student
+from lcrlib.course._sets import ProblemSet
 
 _LONGEST_NAME = 12  # words
 _SHORTEST_ID = 4  # characters; anything shorter turns up in paths by chance
@@ -29,7 +30,12 @@ class Placed(NamedTuple):
     submission: Submission
     owner: Handout | None
     note: str = ""  # why it has no owner, or else any doubt about the owner
-    suspects: tuple[Handout, ...] = ()  # whose it might be
+    suspects: Collection[Handout] = ()  # whose it might be
+
+    @property
+    def key(self) -> ProblemSet:
+        assert self.owner is not None
+        return self.owner.keys[self.submission.set_number]
 
 
 def _words(text: str) -> list[str]:
@@ -53,17 +59,12 @@ def _spellings(name: str) -> set[str]:
 def _narrowed(students: Students, *clues: Students) -> Students:
     """Those of the students whom the clues also fit. A clue that fits none of them is ignored."""
     for clue in clues:
-        if students & clue:
-            students = students & clue
+        students = (students & clue) or students
     return students
 
 
 def _listed(students: Students) -> str:
     return " or ".join(sorted(map(str, students)))
-
-
-def _unplaced(submission: Submission, why: str, suspects: Students) -> Placed:
-    return Placed(submission, None, why, tuple(sorted(suspects, key=str)))
 
 
 class ClassList:
@@ -98,9 +99,7 @@ class ClassList:
         """Those to whom the notebook's own heading and game point."""
         named = self.named(submission.prepared_for)
         dealt = {self.by_game[submission.game]} if submission.game in self.by_game else set()
-        if named & dealt:
-            return named & dealt
-        return named | dealt
+        return (named & dealt) or (named | dealt)
 
     def _mentions(self, words: list[str]) -> list[Students]:
         """Each whole name or login among the words, in order. "Ann Lee Smith" is not "Ann Lee"."""
@@ -126,7 +125,7 @@ class ClassList:
         words = _words(" ".join([*chain(*submission.senders), path]))
         mentions = self._mentions(words)
         if len(submission.senders) > 1:
-            return _unplaced(submission, "was handed in by a group", set().union(*mentions))
+            return Placed(submission, None, "was handed in by a group", set().union(*mentions))
         # A number or one word of a name may be chance, so it counts only for those who have no
         # other notebook here.
         elsewhere = accounted_for - inside
@@ -143,14 +142,14 @@ class ClassList:
             found = _narrowed(numbered, inside)
         elif inside and hinted and not hinted & inside:
             why = f"was dealt to {_listed(inside)}, but its path suggests {_listed(hinted)}"
-            return _unplaced(submission, why, inside | hinted)
+            return Placed(submission, None, why, inside | hinted)
         else:
             found = _narrowed(inside, hinted)
             doubt = f"it was placed by its contents alone, as {submission.path} names no student"
         if len(found) == 1:
             return Placed(submission, next(iter(found)), doubt)
         if found:
-            return _unplaced(submission, f"could belong to {_listed(found)}", found)
+            return Placed(submission, None, f"could belong to {_listed(found)}", found)
         return Placed(submission, None, "has neither the name nor the game of anyone in the class")
 
     def place_all(self, submissions: list[Submission]) -> list[Placed]:
@@ -167,7 +166,7 @@ class ClassList:
         for index, (submission, owner, doubt, _) in enumerate(placed):
             if owner and doubt and (owner, submission.set_number) in sure:
                 why = f"was dealt to {owner}, who sent another file. It may be a classmate's copy"
-                placed[index] = _unplaced(submission, why, {owner})
+                placed[index] = Placed(submission, None, why, {owner})
         return placed
 
 

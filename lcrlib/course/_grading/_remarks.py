@@ -8,6 +8,8 @@ from lcrlib.course._sets import MARKER, Cell, ProblemSet
 
 _TELLING = 60  # characters; nobody writes so long a sentence of the key's by chance
 
+Attempt = tuple[Placed, Marked]
+
 
 def _holds_the_key(cells: list[Cell], key: ProblemSet) -> bool:
     text = "\n".join(cell.source for cell in cells)
@@ -23,13 +25,12 @@ def _holds_the_key(cells: list[Cell], key: ProblemSet) -> bool:
 def _signs(placed: Placed, class_list: ClassList) -> list[str]:
     """Signs that a notebook is not the one that was dealt to its sender, or not their work."""
     submission, owner, doubt, _ = placed
-    assert owner is not None
-    key, signs = owner.keys[submission.set_number], []
+    key, signs = placed.key, []
     if submission.game != key.game:
         other = class_list.by_game.get(submission.game)
         whose = f"holds the game of another student, {other}" if other else "has a changed game"
         signs.append(f"it {whose}, and was marked on the game that was dealt")
-    elif submission.prepared_for not in ("", owner.name):
+    elif owner and submission.prepared_for not in ("", owner.name):
         signs.append(f"it says that it was prepared for {submission.prepared_for}")
     if doubt:
         signs.append(doubt)
@@ -40,23 +41,19 @@ def _signs(placed: Placed, class_list: ClassList) -> list[str]:
     return signs
 
 
-def _merit(attempt: tuple[Placed, Marked]) -> tuple[float, int]:
+def _merit(attempt: Attempt) -> tuple[float, int]:
     marks = attempt[1]["marks"].values()
     return sum(each["points"] for each in marks), sum(len(answer_words(each)) for each in marks)
 
 
-def best_of(attempts: list[tuple[Placed, Marked]], class_list: ClassList) -> Marked:
+def best_of(attempts: list[Attempt], class_list: ClassList) -> Marked:
     """The best of a student's notebooks for one set, with remarks on all of them."""
     best, marked = max(attempts, key=_merit)
     remarks = [*_signs(best, class_list), *marked["notes"]]
     for other in (placed for placed, _ in attempts if placed is not best):
-        what = (
-            "holds the same game, and may be a classmate's copy" if other.note else "is a duplicate"
-        )
-        remarks.append(f"{other.submission.path} {what}")
-        remarks += [
-            sign for sign in _signs(other, class_list) if sign not in [*remarks, other.note]
-        ]
+        copy = "holds the same game, and may be a classmate's copy"
+        remarks.append(f"{other.submission.path} {copy if other.note else 'is a duplicate'}")
+        remarks += [s for s in _signs(other, class_list) if s not in [*remarks, other.note]]
     if len(attempts) > 1:
         remarks.append(f"the best was counted, {best.submission.path}")
     return marked | {"remarks": remarks}

@@ -8,17 +8,15 @@ from pathlib import Path
 from typing import NamedTuple, NotRequired, TypedDict
 
 from lcrlib._support._typed import number
-from lcrlib.course._sets import in_order
 from lcrlib.course._spreadsheet import (
+    Cells,
     Row,
     clean,
-    escape_formula,
+    plain,
     read_worksheets,
+    reading,
     sheet_bytes,
-    unescape_formula,
 )
-
-Cells = dict[str, str]
 
 _MARK_HEADING = re.compile(
     r"(problem|written)[ _-]*(\d+)[.,_](\d+) *(\(.*\)|\[.*\]|/ *[\d.,]+|[\d.,]+ *(pts?|points?))?"
@@ -36,6 +34,7 @@ class RowRecord(TypedDict):
     # What the runs before it wrote, since a sheet that was left open still holds one of those.
     earlier: NotRequired[list[Cells]]
     earlier_notes: NotRequired[list[str]]
+    totals: NotRequired[Cells]  # those typed, in order, each under its sets, such as "1" or "1 2"
 
 
 class SavedSheet(NamedTuple):
@@ -58,8 +57,16 @@ def _same(a: str, b: str) -> bool:
     return a.strip() == b.strip() or (points(a) is not None and points(a) == points(b))
 
 
-def total_of(row: Cells) -> str:
-    return f"{sum(points(text) or 0 for column, text in row.items() if is_mark(column)):g}"
+def set_of(column: str) -> str:
+    return column.partition("_")[2].partition(".")[0]
+
+
+def total_of(row: Cells, totals: Cells | None = None) -> str:
+    """The sum of the marks. The last of the typed `totals` stands in for those of its sets."""
+    sets, typed = next(reversed((totals or {}).items()), ("", "0"))
+    rest = sum(points(row[c]) or 0 for c in filter(is_mark, row) if set_of(c) not in sets.split())
+    value = points(typed)
+    return f"{value + rest:g}" if value is not None and rest else typed
 
 
 def _our_column(heading: str) -> str | None:
@@ -102,7 +109,7 @@ def _take_students(rows: dict[str, Cells], known: dict[str, RowRecord]) -> dict[
             if folder not in matched:
                 folders[key(record["computed"]["name"], record["computed"]["id"])].append(folder)
         for line, row in rows.items():
-            lines[key(*(unescape_formula(clean(row[c])) for c in ("name", "id")))].append(line)
+            lines[key(*(plain(clean(row[c])) for c in ("name", "id")))].append(line)
         for value, own in lines.items():
             if value and len(folders[value]) == 1:
                 first, *copies = (rows.pop(line) for line in own)
@@ -117,7 +124,7 @@ def _take_students(rows: dict[str, Cells], known: dict[str, RowRecord]) -> dict[
 def read_sheet(path: Path, known: dict[str, RowRecord], notes: list[str]) -> SavedSheet:
     if not known or not path.exists():
         return SavedSheet([], {}, [])
-    try:
+    with reading(f"{path}, so its marks would be lost"):
         found = read_worksheets(path, lambda row: {"name", "id"} <= {*map(_our_column, row)}, notes)
         if len(found) != 1:
             raise ValueError("it needs its columns name and id")
@@ -134,45 +141,56 @@ def read_sheet(path: Path, known: dict[str, RowRecord], notes: list[str]) -> Sav
         columns = [c for c, name in zip(columns, heading, strict=True) if name or c in used]
         rows = {line: {column: row[column] for column in columns} for line, row in rows.items()}
         return SavedSheet(columns, _take_students(rows, known), list(rows.values()))
-    except ValueError as error:
-        raise ValueError(f"cannot read {path}, so its marks would be lost: {error}") from None
 
 
 def _typed_cells(saved: Cells, last: RowRecord, stale: list[Cells]) -> Cells:
     """The cells that are the teacher's, because no run that the sheet may come from wrote them."""
     typed = {}
     for column, text in saved.items():
-        ours = [version.get(column, "") for version in [last["computed"], *stale]]
-        if column == "total":
-            is_typed = not any(_same(text, each) for each in [*ours, total_of(saved)])
-        else:
-            is_typed = column in last["typed"] or not any(_same(text, each) for each in ours)
-        if is_typed and text.strip() and column not in ("name", "id", "notes"):
+        is_ours = any(_same(text, each.get(column, "")) for each in [last["computed"], *stale])
+        if text.strip() and column not in _NOT_MARKS and (column in last["typed"] or not is_ours):
             typed[column] = text
     return typed
 
 
-def _warnings(typed: Cells, computed: Cells, worth: dict[str, float]) -> list[str]:
+def _typed_totals(saved: Cells, last: RowRecord, is_stale: bool) -> Cells:
+    """A typed total is for the sets that the sheet had at the time, so later sets add to it."""
+    text, before = saved.get("total", "").strip(), last.get("totals", {})
+    if _same(text, last["computed"].get("total", "")):
+        return before
+    if not text or _same(text, total_of(saved)):
+        return {}
+    if is_stale or _same(text, total_of(saved, before)):
+        return before
+    columns = [c for c in filter(is_mark, saved) if saved[c].strip() or c in last["computed"]]
+    sets = set(map(set_of, columns or filter(is_mark, last["computed"])))
+    kept = {its_sets: total for its_sets, total in before.items() if set(its_sets.split()) < sets}
+    return kept | {" ".join(sorted(sets, key=int)): text}
+
+
+def _warnings(typed: Cells, totals: Cells, computed: Cells, worth: dict[str, float]) -> list[str]:
     found = []
-    for column, text in typed.items():
-        if not is_mark(column) and column != "total":
-            continue
+    entries = [(c, typed[c], worth.get(c), computed.get(c)) for c in filter(is_mark, typed)]
+    for sets, text in totals.items():
+        own = {c: mark for c, mark in (computed | typed).items() if set_of(c) in sets.split()}
+        name = f"The total of set {' and '.join(sets.split())}"
+        entries.append((name, text, sum(worth.get(c, 0) for c in own), total_of(own)))
+    for name, text, most, ours in entries:
         mark = points(text)
-        most = sum(worth.values()) if column == "total" else worth.get(column)
-        if mark is None and column != "total":
-            found.append(f"{column} is {text!r}, which is not a number, and adds nothing.")
+        if mark is None and name in typed:
+            found.append(f"{name} is {text!r}, which is not a number, and adds nothing.")
         elif most is None:
-            found.append(f"{column} is in the total, but is no part of the sets marked.")
+            found.append(f"{name} is in the total, but is no part of the sets marked.")
         elif mark is not None and not 0 <= mark <= most:
-            found.append(f"{column} is {text}, outside 0 to {most:g}, and is counted as typed.")
-        if computed.get(column):
-            found.append(f"{column} was typed in; it would be {computed[column]}.")
+            found.append(f"{name} is {text}, outside 0 to {most:g}, and is counted as typed.")
+        if ours:
+            found.append(f"{name} was typed in; it would be {ours}.")
     return found
 
 
 def _own_notes(saved: Cells, ours: list[str]) -> str:
     """What the teacher added to the notes."""
-    own = unescape_formula(saved.get("notes", ""))
+    own = plain(saved.get("notes", ""))
     for note in sorted(ours, key=len, reverse=True):
         pattern = ".".join(map(re.escape, re.split("[^ -~]", note)))  # accents may have been lost
         own = re.sub(pattern, "", own, count=1)
@@ -197,13 +215,15 @@ def merge(
     stale = []
     if "total" not in last["typed"] and not _same(saved_total, last["computed"].get("total", "")):
         stale = [version for version in earlier if _same(saved_total, version["total"])]
-    typed = _typed_cells(saved, last, stale)
-    computed = computed | {"total": total_of(computed | typed)}
-    notes = notes + _warnings(typed, computed, worth)
+    typed, totals = _typed_cells(saved, last, stale), _typed_totals(saved, last, bool(stale))
+    computed = computed | {"total": total_of(computed | typed, totals)}
+    notes = notes + _warnings(typed, totals, computed, worth)
+    if computed["total"] in totals.values():
+        typed["total"] = computed["total"]
     if stale and not _same(saved_total, computed["total"]):
         notes.append(f"The total {saved_total} is from an earlier run, and was worked out anew.")
-    for column in filter(is_mark, last["typed"]):
-        if column not in saved:
+    for column in [*filter(is_mark, last["typed"]), "total"]:
+        if column not in saved and (column != "total" or last.get("totals")):
             notes.append(f"The mark typed in {column} is gone, with its row or its column.")
     for column in filter(is_mark, typed):
         note = f"The answer has changed since {typed[column]} was typed in {column}."
@@ -214,14 +234,12 @@ def merge(
     if last["computed"] and last["computed"] not in [computed, *earlier]:
         earlier = [*earlier, last["computed"]]
     row = computed | typed | {"notes": " ".join([_own_notes(saved, old_notes), *notes]).strip()}
-    return row, RowRecord(
-        computed=computed, notes=notes, typed=list(typed), earlier=earlier, earlier_notes=old_notes
-    )
+    record = RowRecord(computed=computed, notes=notes, typed=list(typed), totals=totals)
+    return row, record | {"earlier": earlier, "earlier_notes": old_notes}
 
 
 def sheet_content(rows: list[Cells], before: SavedSheet) -> bytes:
     found = dict.fromkeys([*before.columns, *(column for row in rows for column in row)])
-    marks = sorted(filter(is_mark, found), key=lambda column: (column[0], in_order(column)))
+    marks = sorted(filter(is_mark, found), key=lambda c: (c[0], *map(int, re.findall(r"\d+", c))))
     columns = list(dict.fromkeys(["name", "id", *marks, "total", "notes", *found]))
-    texts = [row | {c: escape_formula(row[c]) for c in ("name", "id", "notes")} for row in rows]
-    return sheet_bytes(columns, [*texts, *before.others])
+    return sheet_bytes(columns, rows, before.others)

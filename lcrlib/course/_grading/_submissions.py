@@ -71,10 +71,6 @@ def _name_in_zip(part: zipfile.ZipInfo) -> str:
     return name
 
 
-class _TooLarge(ValueError):
-    pass
-
-
 class _Reader:
     def __init__(self) -> None:
         self.files, self.unpacked = 0, 0
@@ -82,9 +78,9 @@ class _Reader:
 
     def _admit(self, files: int, size: int) -> None:
         if self.files + files > MAX_FILES:
-            raise _TooLarge(f"takes the submissions past {MAX_FILES:,} files")
+            raise ValueError(f"takes the submissions past {MAX_FILES:,} files")
         if self.unpacked + size > MAX_UNPACKED:
-            raise _TooLarge(f"unpacks past the limit of {MAX_UNPACKED // 10**6} MB")
+            raise ValueError(f"unpacks past the limit of {MAX_UNPACKED // 10**6} MB")
         self.files += files
         self.unpacked += size
 
@@ -158,7 +154,7 @@ def read_submissions(source: Path, leave: Sequence[Path]) -> list[Submission]:
         else:
             with source.open("rb") as file:
                 found = list(reader.zip("", file, 0))
-    except _TooLarge as error:
+    except ValueError as error:
         raise ValueError(f"{source} {error}. Mark it in parts.") from None
     except (zipfile.BadZipFile, NotImplementedError):
         raise ValueError(f"{source} is neither a folder nor a zip that can be read") from None
