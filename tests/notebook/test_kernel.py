@@ -15,6 +15,7 @@ shell = get_ipython()
 for callback in list(shell.events.callbacks["post_run_cell"]):
     if callback.__module__.startswith("lcrlib"):
         shell.events.unregister("post_run_cell", callback)
+__import__("gc").freeze()  # or the garbage collection in each reset would be slow
 shell.reset()
 """
 either_start = pytest.mark.parametrize("start", [START, UNSTATED], ids=["stated", "unstated"])
@@ -24,8 +25,6 @@ fresh_or_used = pytest.mark.parametrize("used", [False, True], ids=["fresh", "us
 @pytest.fixture(scope="module")
 def client():
     manager, client = start_new_kernel()
-    # Frozen objects are spared the garbage collection that makes each reset slow.
-    client.execute_interactive("import gc, lcrlib.notebook; gc.freeze()", timeout=120)
     yield client
     client.stop_channels()
     manager.shutdown_kernel(now=True)

@@ -1,4 +1,4 @@
-"""Progress bars, Ctrl-C and forks. Long work here would take hours, so an exit shows a stop."""
+"""Progress bars, Ctrl-C and forks. Long work here would take hours, so any end is a stop."""
 
 import os
 import select
@@ -24,58 +24,75 @@ def read(screen):
     return text
 
 
+IS_MEASURED = {
+    "simulate(Game(50), games=10**12)": True,
+    "simulate(Game(10_000, faces='C' + 'H' * 119), games=10**12)": True,
+    "solve(Game(3, chips=400))": True,
+    "solve_large(Game(500, chips=[11] + [12] * 499))": True,
+    "length_distribution(Game(5, chips=12, faces='LRC' + 'H' * 117))": False,
+}
+ONE_AFTER_ANOTHER = """
+import signal, sys, threading
+from lcrlib import Game, length_distribution, simulate, solve, solve_large
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for call in sys.stdin:
+    try:
+        eval(call)
+    except KeyboardInterrupt:
+        for thread in threading.enumerate()[1:]:
+            thread.join()
+        print("stopped", file=sys.stderr)
+"""
+
+
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
-@pytest.mark.parametrize(
-    ("call", "measured"),
-    [
-        ("simulate(Game(50), games=10**12)", True),
-        ("simulate(Game(10_000, faces='C' + 'H' * 119), games=10**12)", True),
-        ("solve(Game(3, chips=400))", True),
-        ("solve_large(Game(500, chips=[11] + [12] * 499))", True),
-        ("length_distribution(Game(5, chips=12, faces='LRC' + 'H' * 117))", False),
-    ],
-)
-def test_a_terminal_shows_a_bar_and_ctrl_c_stops_the_work(call, measured):
+def test_a_terminal_shows_a_bar_and_ctrl_c_stops_the_work():
     import pty
     import termios
 
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
-    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    command = [sys.executable, "-c", f"{listen}; from lcrlib import *; {call}"]
-    with subprocess.Popen(command, stderr=terminal) as process, os.fdopen(screen, "rb", 0) as shown:
+    command = [sys.executable, "-c", ONE_AFTER_ANOTHER]
+    with (
+        subprocess.Popen(command, stdin=subprocess.PIPE, stderr=terminal, text=True) as process,
+        os.fdopen(screen, "rb", 0) as shown,
+    ):
         os.close(terminal)
         try:
-            text = b""
-            while b"%|" not in text and b"so far" not in text:
-                text += read(shown)
-            assert (b"%" in text) == measured
-            process.send_signal(signal.SIGINT)
-            while b"KeyboardInterrupt" not in text:
-                text += read(shown)
-            # Python exits with 1, not by the signal, if a thread was still compiling a kernel.
-            assert process.wait(timeout=60) in (-signal.SIGINT, 1)
+            for call, measured in IS_MEASURED.items():
+                print(call, file=process.stdin, flush=True)
+                text = b""
+                while b"%|" not in text and b"so far" not in text:
+                    text += read(shown)
+                assert (b"%" in text) == measured, call
+                process.send_signal(signal.SIGINT)
+                while b"stopped" not in text:
+                    text += read(shown)
+            process.stdin.close()
+            assert process.wait(timeout=60) == 0
         finally:
             process.kill()
 
 
-@pytest.mark.parametrize("watched", [True, False])
-def test_a_notebook_shows_a_bar_only_to_a_person_and_keeps_none(watched):
+def test_a_notebook_shows_a_bar_only_to_a_person_and_keeps_none():
     manager, client = start_new_kernel()
     code = "import lcrlib._progress as p, lcrlib as l; p._DELAY = 0; l.solve(l.Game(3));"
-    messages = []
-    try:
+
+    def outputs(watched):
+        messages = []
         reply = client.execute_interactive(code, allow_stdin=watched, output_hook=messages.append)
+        assert reply["content"]["status"] == "ok"
+        return [m["content"] for m in messages if m["msg_type"] not in ("status", "execute_input")]
+
+    try:
+        unwatched, watched = outputs(False), outputs(True)
     finally:
         client.stop_channels()
         manager.shutdown_kernel(now=True)
-    assert reply["content"]["status"] == "ok"
-    outputs = [m["content"] for m in messages if m["msg_type"] not in ("status", "execute_input")]
-    if watched:
-        assert outputs[0]["data"]["text/plain"].endswith("so far")  # with no percentage
-        assert outputs[-1]["data"] == {}
-    else:
-        assert outputs == []
+    assert unwatched == []
+    assert watched[0]["data"]["text/plain"].endswith("so far")  # with no percentage
+    assert watched[-1]["data"] == {}
 
 
 @pytest.mark.parametrize(
