@@ -70,7 +70,7 @@ def test_a_mistyped_throw_is_refused_before_any_work():
     odds.assert_not_called()
 
 
-@pytest.mark.parametrize("page", ["house_rules", "own_rules", "real_game"])
+@pytest.mark.parametrize("page", ["house_rules", "own_rules", "parameters"])
 def test_the_examples_in_the_docs(page):
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     path = str(ROOT / f"docs/{page}.md")
