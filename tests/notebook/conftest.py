@@ -5,6 +5,8 @@ from unittest.mock import patch
 import matplotlib.pyplot as plt
 import pytest
 
+from lcrlib import notebook as nb
+
 
 @pytest.fixture(scope="module")
 def sketches():
@@ -18,3 +20,10 @@ def sketches():
 
     with patch.object(plt.Figure, "savefig", sketch):
         yield
+
+
+@pytest.fixture
+def short_wave(monkeypatch):
+    """Follow the chips for two turns: at a large table, three laps are most of notebook 07."""
+    wave = nb.wave
+    monkeypatch.setattr(nb, "wave", lambda game, turns, **options: wave(game, turns=2, **options))

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from unittest.mock import patch
 from urllib.parse import unquote
 
 import nbformat
@@ -159,11 +160,13 @@ def test_your_table(run, given, game, start):
     assert summary.method == "exact"
 
 
-def test_a_large_table_is_simulated_and_says_so(run):
-    read, text = run(
-        "07_your_table", players=40, chips=1, out_after=1, games=500, seconds=0.2, seed=2
-    )
-    sample = lcr.simulate(Game(40, chips=1, out_after=1), games=500, rng=2)
+def test_a_large_table_is_simulated_and_says_so(run, short_wave):
+    rules, start = {"players": 40, "chips": 1, "out_after": 1}, State((0, 1) * 20, 4)
+    given = {"position": start.chips, "seat": 4, "games": 500, "seconds": 0.2, "seed": 2}
+    with patch.object(lcr, "best_seat", wraps=lcr.best_seat) as best_seat:
+        read, text = run("07_your_table", **rules, **given)
+    assert best_seat.call_args.kwargs["start"] == start
+    sample = lcr.simulate(Game(**rules), start=start, games=500, rng=2)
     assert read("your_table").win_probability.tolist() == approx(sample.win_probability.tolist())
     assert "**Simulated**, with 500 games" in text
     (summary,) = read("your_summary").itertuples()
@@ -171,7 +174,7 @@ def test_a_large_table_is_simulated_and_says_so(run):
     assert summary.mean_turns_stderr == approx(sample.mean_turns_stderr)
 
 
-def test_the_atlas_names_the_seat_that_a_short_run_leaves_open(run, monkeypatch):
+def test_the_atlas_names_the_seat_that_a_short_run_leaves_open(run, short_wave, monkeypatch):
     monkeypatch.setattr(lcr, "best_seat", None)
     read, text = run("07_your_table", players=20, out_after=2, games=500)
     assert "cannot yet be told apart" in text
@@ -179,9 +182,10 @@ def test_the_atlas_names_the_seat_that_a_short_run_leaves_open(run, monkeypatch)
     assert read("your_summary").best_seat.tolist() == [19]
 
 
-def test_a_position_at_a_large_table_is_not_simulated(run):
-    game, start = Game(14, chips=2), State((0, 2, 1, 2, 2, 1, 2, 2, 0, 2, 2, 1, 2, 2), 5)
-    read, text = run("07_your_table", players=14, chips=2, position=start.chips, seat=5, games=500)
+def test_a_position_at_a_large_table_is_not_simulated(run, short_wave):
+    rules, start = {"players": 18, "chips": 2, "faces": "LCCRH"}, State((0, 2, 1) * 6, 5)
+    game = Game(**rules)
+    read, text = run("07_your_table", **rules, position=start.chips, seat=5, games=500)
     assert "**Computed without sampling**" in text
     sample = lcr.simulate(game, start=start, games=200_000, rng=1)
     misses = read("your_table").set_index("seat").win_probability - sample.win_probability
@@ -209,7 +213,7 @@ def test_a_new_difference_fails_the_run_and_writes_nothing(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("parameters/*.yaml")), ids=lambda p: p.stem)
-def test_the_ready_parameter_files(run, path):
+def test_the_ready_parameter_files(run, short_wave, path):
     given = yaml.safe_load(path.read_bytes())
     assert set(given) <= set(papermill.inspect_notebook(str(PATHS["07_your_table"])))
     read, _ = run("07_your_table", **given | {"games": 1000})

@@ -45,7 +45,7 @@ def test_a_whole_game_under_house_rules_has_the_live_odds():
     assert "**seat 2** won. The luckiest was throw 3" in text
 
 
-def test_positions_too_large_to_solve_are_simulated_and_say_so():
+def test_positions_too_large_to_solve_are_simulated_and_say_so(short_wave):
     found, text = your_table(players=14, out_after=3, rolls="... ***", games=200, seconds=0)
     after = State((3, 0, *[3] * 12), 3)
     assert found["now"] == after
@@ -53,10 +53,11 @@ def test_positions_too_large_to_solve_are_simulated_and_say_so():
     assert "split the pot (simulated, 200 games)" in text
 
 
-def test_the_throws_at_a_large_table_get_computed_odds():
-    found, text = your_table(players=22, chips=1, rolls="L *", modified_start=True, games=200)
+def test_the_throws_at_a_large_table_get_computed_odds(short_wave):
+    rules = {"players": 22, "chips": 1, "faces": "LCCRH"}
+    found, text = your_table(**rules, rolls="L *", modified_start=True, games=200)
     assert found["listed"].roll.tolist() == ["L", "*"]  # though that L was held
-    after = lcr.solve_large(Game(22, chips=1), start=State((1, 0, *[1] * 20), 3))
+    after = lcr.solve_large(Game(**rules), start=State((1, 0, *[1] * 20), 3))
     assert found["live"].loc[2].tolist() == approx(after.win_probability.tolist())
     assert "split the pot (approximated without sampling)" in text
 

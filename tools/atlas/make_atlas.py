@@ -1,4 +1,7 @@
-"""Remake atlas.csv: every seat's chance at every table. docs/best_seat.md lists its columns.
+"""Remake atlas.csv: every seat's chance at every table. docs/methods.md lists its columns.
+
+`solve` and `solve_large` find all that they can. Larger tables under `out_after` are simulated by
+`scored_games`, which says why `simulate` does not serve.
 
 Each finished table is kept in a working folder until all are done, so a run that is stopped goes
 on from where it was.

@@ -1,5 +1,10 @@
 """Fast simulation of the standard game under an `out_after` rule.
 
+The library's `simulate` plays these rules too, but is too slow to rank seats that nearly tie. At 16
+players with `out_after=2` it needs about 7 times the games for the same error in the gap between
+the last two seats, and each game takes about 3 times as long. The atlas holds 860 million scored
+games. Notebook 10 checks its simulated tables against `simulate`.
+
 A game stops as soon as a round ends in an end game that has been solved. Each seat then *scores*
 its exact chance from there, in place of a 1 for the winner. The mean score is still the chance of
 winning (the tower rule), but its variance is several times smaller.
