@@ -11,11 +11,10 @@ from matplotlib.ticker import MaxNLocator
 from lcrlib._engines._compare import percentile
 from lcrlib._engines._solutions import LargeSolution, RationalSolution, Solution
 from lcrlib._results import Simulation
-from lcrlib.plots._style import BLUE, GREY, RED, axes, line_style, whole_ticks
+from lcrlib.plots._style import BLUE, COLOURS, GREY, RED, axes, line_style, whole_ticks
 
 _Result = Solution | LargeSolution | RationalSolution | Simulation
 _PIXELS = 1500
-_MOST_LINES = 8
 
 
 def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None = None) -> Axes:
@@ -26,7 +25,6 @@ def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None
     Parameters
     ----------
     results : result, or mapping from labels to results
-    ax : Axes, optional
 
     Examples
     --------
@@ -73,7 +71,6 @@ def game_length(lengths: pd.Series, *, ax: Axes | None = None) -> Axes:
     ----------
     lengths : Series
         A `length_distribution`, or the `length_counts` of a simulation.
-    ax : Axes, optional
 
     Examples
     --------
@@ -98,24 +95,33 @@ def game_length(lengths: pd.Series, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _heat_map(chips: pd.DataFrame, ax: Axes, label: str, whole: bool) -> None:
+def _write_stacks(chips: pd.DataFrame, ax: Axes, decimals: int, dark: float) -> None:
+    """Write each stack once for as long as it stays the same, wherever 9-point type has room."""
+    digits = len(f"{chips.max(axis=None):.0f}") + decimals
+    fits = 72 * ax.bbox.width / ax.figure.dpi / len(chips) / (0.64 * digits + 0.3)  # in one turn
+    size = np.clip(fits, 9, 12 if chips.shape[1] <= 10 else 9)
+    for seat, stacks in enumerate(chips.round(decimals).to_numpy().T, 1):
+        for turns in np.split(np.arange(len(stacks)), np.flatnonzero(np.diff(stacks)) + 1):
+            held = stacks[turns[0]]
+            if (held or decimals) and fits * len(turns) >= 9:
+                text, ink = f"{held:.{decimals}f}", "white" if held > dark else "black"
+                ax.text(turns.mean() + 1, seat, text, ha="center", va="center", size=size, c=ink)
+
+
+def _heat_map(chips: pd.DataFrame, ax: Axes, label: str, decimals: int) -> Axes:
     turns, players = chips.shape
     extent = (0.5, turns + 0.5, players + 0.5, 0.5)
     # Matplotlib takes some sixty bytes a cell, and a chart has only so many pixels.
     drawn = chips.to_numpy()[:: ceil(turns / _PIXELS), :: ceil(players / _PIXELS)].T
     image = ax.imshow(drawn, cmap="Blues", aspect="auto", extent=extent, interpolation="nearest")
-    ticks = MaxNLocator(integer=whole)
-    ax.figure.colorbar(image, ax=ax, label=label, ticks=ticks)
-    if turns <= (90 if whole else 20) and players <= 16:
-        size = min(9, (480 if whole else 125) / turns)
-        dark = np.dot(image.get_clim(), [0.4, 0.6])
-        for (turn, seat), held in np.ndenumerate(chips.to_numpy()):
-            text = f"{held or ''}" if whole else f"{held:.1f}"
-            colour = "white" if held > dark else "black"
-            ax.text(turn + 1, seat + 1, text, ha="center", va="center", size=size, color=colour)
+    ticks = MaxNLocator(6, integer=not decimals)
+    ax.figure.colorbar(image, ax=ax, label=label, ticks=ticks, location="top", aspect=40)
+    if turns <= _PIXELS and players <= 16:
+        _write_stacks(chips, ax, decimals, dark=np.dot(image.get_clim(), [0.4, 0.6]))
     ax.set(xlabel="Turn", ylabel="Seat")
     whole_ticks(ax.xaxis, turns)
     whole_ticks(ax.yaxis, players)
+    return ax
 
 
 def chip_wave(chips: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -127,9 +133,7 @@ def chip_wave(chips: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     >>> chip_wave(lcr.expected_chips(lcr.Game(4))).get_ylabel()
     'Seat'
     """
-    ax = axes(ax)
-    _heat_map(chips, ax, "Expected chips before the turn", whole=False)
-    return ax
+    return _heat_map(chips, axes(ax), "Expected chips before the turn", decimals=1)
 
 
 def game_trace(trace: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -143,9 +147,7 @@ def game_trace(trace: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     if trace.empty:
         raise ValueError("trace must have at least one turn; this game was over at the start")
-    ax = axes(ax, (7, 4))  # wide enough for a digit on each turn
-    _heat_map(trace.filter(like="chips_"), ax, "Chips after the turn", whole=True)
-    return ax
+    return _heat_map(trace.filter(like="chips_"), axes(ax), "Chips after the turn", decimals=0)
 
 
 def live_odds(odds: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
@@ -155,7 +157,6 @@ def live_odds(odds: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ----------
     odds : DataFrame
         A row for each turn and a column for each seat, as from `lcrlib.notebook.live_odds`.
-    ax : Axes, optional
 
     Examples
     --------
@@ -163,7 +164,7 @@ def live_odds(odds: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     2
     """
     ax = axes(ax)
-    for i, seat in enumerate(odds.max().nlargest(_MOST_LINES).index.sort_values()):
+    for i, seat in enumerate(odds.max().nlargest(len(COLOURS)).index.sort_values()):
         ax.plot(
             odds[seat],
             linewidth=1 + odds[seat].iloc[-1],  # the winner stands out

@@ -34,7 +34,6 @@ def seat_edges(results: _Results, *, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     results : mapping from the number of players to a result
-    ax : Axes, optional
 
     Examples
     --------

@@ -15,14 +15,14 @@ PHONE_PIXELS = 358  # a screen of 390, less its margins
 
 DRAW = {
     "chain_graph": lambda ax: plots.chain_graph(Game(2, chips=1, modified_start=True), ax=ax),
-    "chip_wave": lambda ax: plots.chip_wave(lcr.expected_chips(Game(3)), ax=ax),
+    "chip_wave": lambda ax: plots.chip_wave(lcr.expected_chips(Game(3), turns=19), ax=ax),
     "game_length": lambda ax: plots.game_length(
         lcr.simulate(Game(3), games=1).length_counts, ax=ax
     ),
     "edge_map": lambda ax: plots.edge_map({2: lcr.solve(Game(2))}, ax=ax),
     "live_odds": lambda ax: plots.live_odds(lcr.expected_chips(Game(3)) / 9, ax=ax),
     "seat_edges": lambda ax: plots.seat_edges({2: lcr.solve(Game(2, faces="C"))}, ax=ax),
-    "game_trace": lambda ax: plots.game_trace(lcr.play(Game(30), rng=1), ax=ax),
+    "game_trace": lambda ax: plots.game_trace(lcr.play(Game(6), rng=1), ax=ax),
     "outcomes": lambda ax: plots.outcomes(Game(3), State((0, 3, 0)), ax=ax),
     "round_table": lambda ax: plots.round_table(Game(12), State((3,) * 12), ax=ax),
     "table_after": lambda ax: plots.table_after(Game(3), lcr.play(Game(3)), 0, ax=ax),
@@ -65,13 +65,26 @@ def test_the_table_shows_house_rules():
         plots.table_after(Game(3), trace, 1)
 
 
-@pytest.mark.parametrize("name", sorted(set(plots.__all__) - {"game_trace"}))
+@pytest.mark.parametrize("name", plots.__all__)
 def test_every_label_can_be_read_on_a_phone(name):
     with plt.style.context(["default", RC]):
         figure = DRAW[name](None).figure
         figure.draw_without_rendering()
     points = min(text.get_size() for text in figure.findobj(Text) if text.get_text())
     assert points / 72 * PHONE_PIXELS / figure.get_figwidth() > 8.9
+
+
+@pytest.mark.parametrize("name", ["chip_wave", "game_trace"])
+def test_the_numbers_on_a_heat_map_are_its_stacks_and_stay_apart(name):
+    with plt.style.context(["default", RC]):
+        ax = DRAW[name](None)
+        ax.figure.draw_without_rendering()
+    stacks, boxes = ax.images[0].get_array(), [text.get_window_extent() for text in ax.texts]
+    assert len(boxes) > 20
+    assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)
+    for text in ax.texts:
+        turn, seat = text.get_position()
+        assert float(text.get_text()) == approx(stacks[seat - 1, int(turn) - 1], abs=0.051)
 
 
 @pytest.mark.parametrize("counts", [[9, 5, 1], [1, 5, 9], [5, 5, 5]])
