@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+GOING_OUT = "python tools/atlas/going_out.py"
 _TABLE = ["rule", "players"]
 _OF_THE_TABLE = [
     "modified_start", "dot_to_win", "out_after", "method", "games", "cost", "no_winner_probability",
@@ -34,5 +35,7 @@ def seat_script(figures: Path) -> str:
     tables = tables.join(lengths[["mean_turns", "mean_rolls", "std_turns", "turns_error"]])
     tables = tables.reset_index()
     tables["key"] = [re.sub(r"\W+", "-", rule.lower()).strip("-") for rule in tables.rule]
+    larger = read_stored(figures, "atlas/going_out.csv", GOING_OUT)
     # A script, because a page opened from a folder may not fetch a file.
-    return f"const TABLES = {tables.to_json(orient='records')};\n"
+    data = {"TABLES": tables, "LARGER_TABLES": larger}
+    return "".join(f"const {name} = {data[name].to_json(orient='records')};\n" for name in data)

@@ -90,13 +90,29 @@ function worthInWords(table) {
 }
 
 function sayAnswer(table) {
-  say("rules-in-words", rulesInWords(table));
   say("verdict", verdict(table));
   say("place", place(table));
   say("worth", worthInWords(table));
   const picture = document.getElementById("table");
   picture.innerHTML = tablePicture(table.players, table.best, nearSeats(table));
   picture.ariaLabel = `A round table of ${table.players}. ${verdict(table)} ${place(table)}`;
+}
+
+// With no table for the party: the nearest one, and what the runs of going_out.py found past it.
+function sayNearest(table, party) {
+  const fromEnd = (row, seat) => row.players - seat;
+  const places = fromEnd(table, table.best);
+  const name = ["last", "next to last"][places];
+  const checks = LARGER_TABLES.filter((check) => check.rule === table.rule);
+  const holds = name && checks.length && checks.every((check) => fromEnd(check, check.seat) === places);
+  const cost = Math.max(...checks.map((check) => check.cost * check.players));
+  const sizes = listed(checks.map((check) => check.players));
+  say("verdict", `This rule has no table for ${party} players.`);
+  say("place", `The nearest is for ${table.players}, where seat ${table.best} is best.`);
+  say("worth",
+    holds && `In simulations of ${sizes} players, the ${name} seat also ` +
+      (cost ? `led, but another may be better by up to ${number(Math.ceil(1000 * cost) / 10, 1)}% of a fair share.` : "won most."),
+    holds && `At your table that is seat ${party - places}.`);
 }
 
 // Further down
@@ -167,9 +183,9 @@ function sayLength(table) {
 }
 
 // The same table under the box rules, with and without the modified start.
-function compareStarts(table) {
+function compareStarts(party) {
   const alike = TABLES.filter((other) =>
-    other.players === table.players && !other.dot_to_win && other.out_after === null);
+    other.players === party && !other.dot_to_win && other.out_after === null);
   const pair = [false, true].map((start) => alike.find((other) => other.modified_start === start));
   if (pair.includes(undefined)) return say("fairer");
   const [usual, fairer] = pair.map(gap);
@@ -179,19 +195,23 @@ function compareStarts(table) {
     ? `leaves the gap between the best seat and the worst at about ${from} percentage points`
     : `${fairer < usual ? "narrows" : "widens"} the gap between the best seat and the worst from ` +
       `${from} percentage points to ${to}`;
-  say("fairer", `With ${table.players} players and no other house rule, it ${effect}.`);
+  say("fairer", `With ${party} players and no other house rule, it ${effect}.`);
 }
 
 // The choice, and the address that holds it
 
 function show() {
-  const distance = (table) => Math.abs(table.players - Number(players.value));
+  const party = Number(players.value);
+  const distance = (table) => Math.abs(table.players - party);
   const [table] = TABLES.filter((t) => t.key === rules.value).sort((a, b) => distance(a) - distance(b));
-  if (distance(table) > 0) {
-    say("notice", `This rule has no table for ${players.value} players. The nearest has ${table.players}.`);
-    players.value = table.players;
-  }
-  for (const part of [sayAnswer, listOdds, sayMethod, sayLength, compareStarts]) part(table);
+  const known = table.players === party;
+  document.getElementById("table").style.display = known ? "" : "none";
+  say("rules-in-words", rulesInWords(table));
+  say("nearest", !known && `These are the odds for ${table.players} players, not for your ${party}.`);
+  if (known) sayAnswer(table);
+  else sayNearest(table, party);
+  for (const part of [listOdds, sayMethod, sayLength]) part(table);
+  compareStarts(party);
 }
 
 function address() {

@@ -1,0 +1,50 @@
+"""Remake going_out.csv: which seat leads at a few tables past the atlas, if players go out.
+
+These runs are too short to settle every table, so each row says how much its seat can cost.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from end_games import solve_end_games
+from make_atlas import END_CHIPS, END_SEATS, RULES, SEED, Rule, cost, rounded_up, sampled
+from scored_games import play_games
+
+import lcrlib as lcr
+from lcrlib._support._files import write_files
+
+# By `out_after`. With passes the top seats are so close that they need the simulator of the atlas,
+# and far more games.
+SIZES = {0: (40, 60, 80, 100), 2: (40, 60)}
+GAMES = {0: 2**17, 2: 2**22}
+
+
+def check(rule: Rule, players: int) -> dict[str, Any]:
+    game, games = lcr.Game(players, **rule.options), GAMES[rule.options["out_after"]]
+    generator = np.random.default_rng([SEED, RULES.index(rule), players])
+    if game.out_after == 0:
+        wins = games * lcr.simulate(game, games=games, rng=generator).win_probability.to_numpy()
+        odds = sampled(game, wins, np.diag(wins), games)
+    else:
+        ends = solve_end_games(game.out_after, game.dot_to_win, END_SEATS, END_CHIPS)
+        odds = sampled(game, *play_games(game, ends, games, generator), games)
+    return {
+        "rule": rule.name,
+        "players": players,
+        "games": games,
+        "seat": odds.chances.argmax() + 1,
+        "win_probability": round(odds.chances.max(), 8),
+        "cost": float(rounded_up(cost(odds))),
+    }
+
+
+if __name__ == "__main__":
+    rows = []
+    for rule in RULES:
+        for players in SIZES.get(rule.options.get("out_after", -1), ()):
+            rows.append(check(rule, players))
+            print("{rule}, {players} players: seat {seat} leads".format(**rows[-1]), flush=True)
+    text = pd.DataFrame(rows).to_csv(index=False, lineterminator="\n")
+    write_files(Path(__file__).resolve().parents[2], {"figures/atlas/going_out.csv": text.encode()})
