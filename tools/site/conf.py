@@ -81,6 +81,7 @@ def _add_scripts(app: Sphinx, page: str, *_: Any) -> None:
         for script in ("seat_data.js", "seat_picture.js", "seats.js"):
             app.add_js_file(script)
     elif page == "search":
+        app.add_js_file("teaches.js")
         app.add_js_file("search.js", loading_method="defer")  # after Sphinx's own
 
 

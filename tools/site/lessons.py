@@ -25,6 +25,11 @@ def title(notebook: NotebookNode) -> str:
     return notebook.cells[0].source.partition("\n")[0].lstrip("# ")
 
 
+def teaches(notebook: NotebookNode) -> str:
+    """The topics that a lesson lists under its title, or ""."""
+    return notebook.cells[0].source.partition("**Teaches:**")[2].partition("\n")[0].strip()
+
+
 def has_answer(notebook: NotebookNode) -> bool:
     texts = (cell.source for cell in notebook.cells if cell.cell_type == "markdown")
     return any("## The answer" in text.splitlines() for text in texts)

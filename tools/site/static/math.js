@@ -1,6 +1,7 @@
-// MathJax's settings, for pages and slides. A formula that is too long breaks across lines.
+// MathJax's settings, for pages and slides. A displayed formula that is too long breaks across
+// lines. One in a sentence stays whole, because MathJax would break it even inside brackets.
 window.MathJax = {
-  output: { displayOverflow: "linebreak" },
+  output: { displayOverflow: "linebreak", linebreaks: { inline: false } },
   // The menu and the speech engine load further files, which the site does not serve.
   options: {
     enableMenu: false,

@@ -1,5 +1,6 @@
-// Nothing is lost on a narrow screen. A wide table of numbers is cut into parts that stand one below
-// another, a wide table of words becomes a list, and whatever is still too wide says that it scrolls.
+// Nothing is lost on a narrow screen. A wide table of numbers is set tighter, or else cut into parts
+// that stand one below another. A wide table of words becomes a list. Whatever is still too wide says
+// that it scrolls.
 "use strict";
 
 const MOST_PARTS = 4; // a table in more parts than this is easier to scroll
@@ -40,6 +41,9 @@ function fitTable(table, room) {
   if ([...table.querySelectorAll("td")].some((cell) => cell.innerText.length > WORDY)) {
     return listTable(table);
   }
+  table.classList.add("tight");
+  if (table.offsetWidth <= room) return;
+  table.classList.remove("tight");
   const { named, parts } = columnsOfParts(table, room);
   for (const kept of parts) {
     const part = table.cloneNode(true);
@@ -58,7 +62,7 @@ function fitTable(table, room) {
 function restoreWide(root) {
   for (const added of root.querySelectorAll("table.part, .scrolls")) added.remove();
   for (const table of root.querySelectorAll("table[hidden]")) table.hidden = false;
-  for (const table of root.querySelectorAll(".listed")) table.classList.remove("listed");
+  for (const table of root.querySelectorAll(".listed, .tight")) table.classList.remove("listed", "tight");
 }
 
 function fitWide(root) {
@@ -78,10 +82,19 @@ function fitWide(root) {
 // On a page. Slides call fitWide themselves.
 const article = document.querySelector("article");
 if (article) {
+  // Fitting and typesetting move the section that the address names. Follow it until the reader
+  // takes over. After Back or a reload, the browser knows better where the reader was.
+  let arriving = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+  for (const input of ["wheel", "pointerdown", "keydown"]) {
+    addEventListener(input, () => (arriving = false), { passive: true, once: true });
+  }
+  const follow = () => arriving && document.querySelector(":target")?.scrollIntoView();
+
   let width = null;
   new ResizeObserver(() => {
     if (width !== article.clientWidth) requestAnimationFrame(() => fitWide(article));
     width = article.clientWidth;
+    requestAnimationFrame(follow);
   }).observe(article);
   addEventListener("typeset", () => fitWide(article));
   addEventListener("toggle", ({ target }) => fitWide(target), true);

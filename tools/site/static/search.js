@@ -1,10 +1,17 @@
 // Sphinx's search, with the answers first and with excerpts that read as the pages do.
 "use strict";
 
-const ANSWERS = { seats: 20, "docs/results": 10 }; // added to a page's score
-const asked = new URLSearchParams(location.search).get("q")?.trim().toLowerCase();
-Scorer.score = ([page, title, , , score]) =>
-  score + (ANSWERS[page] ?? 0) + (title.toLowerCase().includes(asked) ? 5 : 0);
+const asked = new URLSearchParams(location.search).get("q")?.trim().toLowerCase() ?? "";
+const ANSWERS = { seats: 20, "docs/results": 10 }; // for a question about seats
+
+// Sphinx scores 5 for words in the text, and about 15 for a heading or a function's name.
+function bonus(page, title) {
+  if (title === asked) return 30;
+  const inTitle = title.includes(asked) ? 5 : 0;
+  if (/\b(seats?|sit)\b/.test(asked)) return inTitle + (ANSWERS[page] ?? 0);
+  return inTitle + (TEACHES[page]?.toLowerCase().includes(asked) ? 15 : 0);
+}
+Scorer.score = ([page, title, , , score]) => score + bonus(page, title.toLowerCase());
 
 Search.htmlToText = (html, anchor) => {
   const page = new DOMParser().parseFromString(html, "text/html");
