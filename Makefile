@@ -30,7 +30,7 @@ lab: $(READY)  ## open JupyterLab on the notebooks; ARGS="--port 9000" passes it
 	PATH="$(CURDIR)/$(BIN):$$PATH" JUPYTER_PREFER_ENV_PATH=1 $(BIN)/jupyter lab \
 		--ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks $(ARGS)
 
-site: $(READY)  ## build the site and the slides into _site/; docs/site.md lists the ARGS
+site: $(READY)  ## build the site and the slides into _site/; docs/contributing.md lists the ARGS
 	$(BIN)/python tools/site/build_site.py $(ARGS)
 
 bench: $(READY)  ## the measurements of docs/performance.md; ONLY="six eight" picks some

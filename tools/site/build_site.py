@@ -33,7 +33,9 @@ def build(output: Path, host: Host, force: bool = False) -> None:
         if subprocess.run(command).returncode:
             raise ValueError("Sphinx found the faults above, so nothing was written")
         shutil.rmtree(html / "_sources", ignore_errors=True)
-        replace_site(folder, files_in(html))
+        # Notebooks that were downloaded or dealt from an earlier build install its package.
+        earlier = {wheel.name: wheel.read_bytes() for wheel in output.glob("lcrlib-*.whl")}
+        replace_site(folder, earlier | files_in(html))
 
 
 def main() -> int:

@@ -3,6 +3,7 @@
 Only what is put here can reach the site, and the problem sets come in the student edition.
 """
 
+import json
 import re
 import tempfile
 from contextlib import redirect_stdout
@@ -16,6 +17,7 @@ import nbformat
 import scripts
 from hosting import BRANCH, WHEEL, Host
 from links import relative, relink, relink_notebook
+from moved import MOVED, forwarding_page
 from nbformat import NotebookNode
 from seat_data import seat_script
 
@@ -28,6 +30,10 @@ ROOT = HERE.parents[1]
 EXERCISES = "notebooks/exercises"
 # These hold worked solutions. A link into them keeps its words and leads nowhere.
 WITHHELD = (f"{EXERCISES}/", "lcrlib/course/", "tests/")
+_ORDER = [
+    "results", "errata", "parameters", "rules", "teaching", "course", "interface", "methods",
+    "performance", "contributing",
+]  # fmt: skip
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(HERE / "templates"), undefined=jinja2.StrictUndefined
@@ -48,11 +54,11 @@ def slides_of(notebook: str) -> str:
     return f"slides/{PurePosixPath(notebook).stem}.html"
 
 
-def _manual(readme: str) -> list[str]:
-    """The pages of docs/, in the order of the README's closing table, and then any others."""
-    linked = sorted((name for name in _names("docs/*.md") if name in readme), key=readme.rindex)
-    pages = dict.fromkeys([*linked, *_names("docs/*.md")])
-    return [name for name in pages if name != "docs/results.md"]  # it heads the menu
+def manual() -> list[str]:
+    """The pages of docs/, in the menu's order. A new one comes last."""
+    names = [name for name in _names("docs/*.md") if name not in MOVED]
+    first = [f"docs/{page}.md" for page in _ORDER]
+    return [name for name in dict.fromkeys(first + names) if name in names]
 
 
 def _notebooks() -> dict[str, NotebookNode]:
@@ -161,7 +167,7 @@ class _Site:
             answer=readme.split("\n\n")[1],
             figure=figure[0],
             sheets=_names("docs/*.html"),
-            manual=_manual(readme),
+            manual=[name for name in manual() if name != "docs/results.md"],  # it heads the menu
         )
         self.add_markdown("index.md", front)
 
@@ -171,10 +177,13 @@ def stage(source: Path, html: Path, host: Host) -> None:
     site = _Site(host)
     site.sources |= {name: (HERE / name).read_text("utf-8") for name in ("seats.md", "api.rst")}
     site.served["_static/seat_data.js"] = seat_script(ROOT / "figures").encode()
-    for name in ["README.md", *_names("docs/*.md"), *_names("docs/*.html")]:
+    for name in ["README.md", *manual(), *_names("docs/*.html")]:
         site.include(name)
     for name, notebook in site.notebooks.items():
         site.add_notebook(name, notebook)
+    topics = {n.removesuffix(".ipynb"): lessons.teaches(site.notebooks[n]) for n in site.notebooks}
+    site.served["_static/teaches.js"] = f"const TEACHES = {json.dumps(topics)};\n".encode()
+    site.served |= {page_of(old): forwarding_page(old).encode() for old in MOVED}
     install = _TEMPLATES.get_template("install.md").render(host=host, wheel=WHEEL)
     site.add_markdown("install.md", install)
     site.add_front_page()

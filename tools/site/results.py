@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import jinja2
+import numpy as np
 import pandas as pd
-from seat_data import read_stored
+from seat_data import GOING_OUT, read_stored
 
 from lcrlib._support._files import write_files
 
@@ -40,13 +41,42 @@ def exact_odds(box: pd.DataFrame) -> pd.DataFrame:
     return table.add_suffix(" players").reset_index(names="Seat")
 
 
-def house_rule_seats(atlas: pd.DataFrame) -> pd.DataFrame:
-    """The seat to take under each rule, at the sizes that every rule has."""
-    best = atlas[atlas.best]
-    cells = best.seat.astype(str).mask(~best.settled, best.seat.astype(str) + "?")
-    table = best.assign(cell=cells).pivot(index="players", columns="rule", values="cell")
-    table = table[best.rule.unique()].loc[:20]
-    return table.rename(columns=str.capitalize).reset_index(names="Players")
+def seat_from_end(places: int) -> str:
+    return f"n − {places}" if places else "n"
+
+
+def in_runs(sizes: pd.Series) -> str:
+    """The sizes 2, 3, 4 and 7 are written as "2–4, 7"."""
+    runs = sizes.groupby((sizes.diff() != 1).cumsum()).agg(["min", "max"]).to_numpy()
+    return ", ".join(f"{first}–{last}" if first < last else str(first) for first, last in runs)
+
+
+def house_rule_seats(best: pd.DataFrame) -> pd.DataFrame:
+    """A row for each seat, counted from the end, with the sizes at which it is the one to take."""
+    best = best[best.rule != "box rules"]
+    places = best.players - best.seat
+    table = best.groupby([places, "rule"]).players.agg(in_runs).unstack()[best.rule.unique()]
+    return table.rename(index=seat_from_end, columns=str.capitalize).reset_index(names="Best seat")
+
+
+def larger_tables(checks: pd.DataFrame) -> pd.DataFrame:
+    """For each rule for going out, what the runs of tools/atlas/going_out.py found."""
+    checks = checks.assign(
+        seat=(checks.players - checks.seat).map(seat_from_end),
+        shares=np.ceil(1000 * checks.cost * checks.players) / 1000,
+    )
+    table = checks.groupby(["rule", "seat"], sort=False, as_index=False).agg(
+        players=("players", in_runs), games=("games", "min"), shares=("shares", "max")
+    )
+    return pd.DataFrame(
+        {
+            "Rule": table.rule.str.capitalize(),
+            "Players": table.players,
+            "Games each": table.games.map("{:,}".format),
+            "Leader": table.seat,
+            "Most lost": table.shares.map("{:.1%}".format),
+        }
+    )
 
 
 def page(figures: Path) -> str:
@@ -65,8 +95,10 @@ def page(figures: Path) -> str:
         worst=markdown(ranges(figures, "worst")),
         exact=[markdown(exact_odds(part)) for part in in_threes],
         most_exact=sizes.max(),
-        house_rules=markdown(house_rule_seats(atlas)),
-        unsettled=not tables.settled[tables.players <= 20].all(),
+        house_rules=markdown(house_rule_seats(tables)),
+        unsettled=tables[~tables.settled].groupby("rule", sort=False).players.agg(in_runs),
+        larger=markdown(larger_tables(read_stored(figures, "atlas/going_out.csv", GOING_OUT))),
+        going_out=GOING_OUT,
         tables=len(tables),
         rules=tables.rule.nunique(),
         most_players=tables.players.max(),

@@ -29,6 +29,10 @@ async () => {
     }
     for (const table of all("table[hidden]", part)) {
       if (table.checkVisibility()) found.faults.push(`shown beside its parts: ${start(table)}`);
+      if (table.rows[0].cells[0].textContent === "P") found.faults.push(`a split matrix: ${start(table)}`);
+    }
+    for (const formula of all("mjx-container:not([display])", part)) {
+      if (all(":scope > svg", formula).length > 1) found.faults.push(`may break: ${formula.textContent}`);
     }
     for (const svg of all("mjx-container > svg", part)) {
       const scale = svg.getBoundingClientRect().width / svg.width.baseVal.value;
@@ -48,6 +52,9 @@ async () => {
       lookAt(slide);
       const hasMore = slide.scrollHeight - slide.scrollTop > slide.clientHeight + 4;
       if (hasMore && document.getElementById("more").hidden) found.faults.push(`no sign of more: ${start(slide)}`);
+      const foot = all(".back, .slide-number, #more:not([hidden]), .navigate-left", document)
+        .map((e) => e.getBoundingClientRect()).sort((a, b) => a.left - b.left);
+      if (foot.some((box, i) => i > 0 && box.left < foot[i - 1].right)) found.faults.push(`foot overlaps: ${start(slide)}`);
     }
   } else {
     await new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)));

@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -14,6 +15,8 @@ import build_site
 import pages
 import scripts
 from hosting import WHEEL, Host
+
+from lcrlib._support._files import write_files
 
 
 @pytest.fixture
@@ -106,6 +109,14 @@ def test_a_repository_is_read_in_its_usual_forms(address):
 def test_a_bad_address_is_refused(given):
     with pytest.raises(ValueError, match="must be"):
         Host.parse(*given)
+
+
+def test_a_new_build_keeps_the_package_that_earlier_copies_install(tmp_path, monkeypatch):
+    monkeypatch.setattr(build_site.subprocess, "run", lambda _: SimpleNamespace(returncode=0))
+    for files in [{"lcrlib-1.whl": b"1", "old.html": b""}, {"lcrlib-2.whl": b"2"}]:
+        monkeypatch.setattr(build_site, "stage", lambda _, html, __, f=files: write_files(html, f))
+        build_site.build(tmp_path, Host())
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["lcrlib-1.whl", "lcrlib-2.whl"]
 
 
 def test_a_warning_fails_the_build(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import re
 
+import going_out
 import pandas as pd
 import pytest
 import results
@@ -43,6 +44,30 @@ def test_the_lengths_at_large_tables_agree_with_a_simulation(players, column):
     for name, simulated in lengths.items():
         shown = re.search(rf"\| {name} \| (\S+) \| (\S+) \|", PAGE).groups()[column]
         assert float(shown) == pytest.approx(simulated, abs=4 * games.turns.sem())
+
+
+def test_the_house_rules_table_names_the_seats_of_the_atlas():
+    section = PAGE.split("## The best seat under house rules")[1].split("\n\n")[2]
+    (_, *rules), _, *rows = (line[2:-2].split(" | ") for line in section.splitlines())
+    shown = {}
+    for seat, *cells in rows:
+        for rule, cell in zip(rules, cells, strict=True):
+            for first, last in re.findall(r"(\d+)–?(\d*)", cell):
+                for n in range(int(first), int(last or first) + 1):
+                    shown[rule.lower(), n] = n - int(seat[4:] or 0)
+    best = pd.read_csv(ROOT / "figures/atlas/atlas.csv").query("best and rule != 'box rules'")
+    assert shown == best.set_index(["rule", "players"]).seat.to_dict()
+
+
+def test_a_sample_of_the_larger_tables_is_what_the_script_computes():
+    stored = pd.read_csv(ROOT / "figures/atlas/going_out.csv").query("players == 40")
+    rules = [rule for rule in going_out.RULES if "out_after" in rule.options]
+    assert going_out.check(rules[0], 40) == pytest.approx(stored.iloc[0].to_dict())
+    # The others took millions of games, so a short run of another simulator checks them.
+    for rule, row in zip(rules[1:], stored[1:].itertuples(), strict=True):
+        fresh = lcr.simulate(lcr.Game(40, **rule.options), games=50_000, rng=1)
+        allowed = 4 * fresh.win_stderr[row.seat]
+        assert row.win_probability == pytest.approx(fresh.win_probability[row.seat], abs=allowed)
 
 
 def test_the_readme_gives_the_computed_ranges():

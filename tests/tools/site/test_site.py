@@ -22,13 +22,14 @@ playwright = pytest.importorskip("playwright.sync_api", reason="playwright is no
 
 from build_site import build  # noqa: E402
 from hosting import BRANCH, Host  # noqa: E402
+from moved import MOVED  # noqa: E402
 from scripts import NPM  # noqa: E402
 
 ROOT = Path(__file__).resolve().parents[3]
 BROWSERS = map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])
 BROWSER = next(filter(None, BROWSERS), None)
 ATLAS = ROOT / "figures/atlas/atlas.csv"
-PHONE = {"width": 390, "height": 844}
+PHONE = {"width": 360, "height": 844}
 NOTEBOOKS = {
     path.stem: json.loads(path.read_bytes()) for path in sorted(ROOT.glob("notebooks/*.ipynb"))
 }
@@ -112,7 +113,12 @@ def test_no_link_is_broken_and_no_page_is_left_out(site):
                 links[path].add(target)
     sources = ["docs/*.md", "docs/*.html", "notebooks/*.ipynb", "notebooks/exercises/*.ipynb"]
     for source in (path for pattern in sources for path in ROOT.glob(pattern)):
-        assert site / source.relative_to(ROOT).with_suffix(".html") in links[site / "index.html"]
+        name = source.relative_to(ROOT)
+        in_menu = site / name.with_suffix(".html") in links[site / "index.html"]
+        assert in_menu == (name.as_posix() not in MOVED), name
+    for old, new in MOVED.items():
+        page = site / old.replace(".md", ".html")
+        assert links[page] == {site / new.partition("#")[0].replace(".md", ".html")}
     for name in set(lcr.__all__) - {"course", "notebook", "paper", "plots"}:
         assert f'id="lcrlib.{name}"' in pages[site / "api.html"]
 
@@ -173,7 +179,9 @@ def read(page, address):
 def test_every_page_reads_on_a_phone(site, page):
     names = [path.relative_to(site) for path in sorted(site.rglob("*.html"))]
     formulas = 0
-    for name in (name for name in names if name.parts[0] != "slides"):
+    for name in names:
+        if name.parts[0] == "slides" or name.with_suffix(".md").as_posix() in MOVED:
+            continue
         found = read(page, name.as_posix())
         assert found["faults"] == [], name
         assert found["width"] <= PHONE["width"], name
@@ -186,6 +194,26 @@ def test_every_page_reads_on_a_phone(site, page):
             top = page.evaluate("document.getElementById('the-answer').getBoundingClientRect().y")
             assert 0 <= top < PHONE["height"] / 2, name
     assert formulas > 100
+
+
+@pytest.mark.parametrize(
+    ("address", "section"),
+    [
+        ("docs/results.html#the-worst-seat-at-every-table", "the-worst-seat-at-every-table"),
+        ("notebooks/02_markov_chain.html#the-answer", "the-answer"),
+        ("docs/marking.html", "marking"),
+    ],
+)
+def test_a_link_lands_on_its_section(page, address, section):
+    visit(page, address)
+    page.wait_for_function(
+        """async (id) => {
+          for (let frame = 0; frame < 5; frame++) await new Promise(requestAnimationFrame);
+          return document.getElementById(id);
+        }""",
+        arg=section,
+    )
+    assert 0 <= page.locator(f"#{section}").bounding_box()["y"] < 150
 
 
 def test_no_column_of_a_wide_table_is_out_of_sight(page):
@@ -202,7 +230,13 @@ def test_no_column_of_a_wide_table_is_out_of_sight(page):
 
 @pytest.mark.parametrize(
     ("words", "first"),
-    [("seat finder", "seats"), ("best seat", "seats"), ("Markov chain", "02_markov")],
+    [
+        ("seat finder", "seats"),
+        ("best seat", "seats"),
+        ("Markov chain", "02_markov"),
+        ("fundamental matrix", "02_markov"),
+        ("errata", "docs/errata"),
+    ],
 )
 def test_search_finds_a_page_and_shows_plain_words(page, words, first):
     visit(page, f"search.html?q={words}")
@@ -397,7 +431,21 @@ def test_the_seat_finder_explains_bad_input(page):
     page.get_by_label("Each player puts in").fill("1e99")
     expect(page.locator("#money")).to_contain_text("A stake must be from $0 to $10,000")
     assert odds_shown(page) == usual
-    visit(page, "seats.html?players=100&rules=out-on-last-chip")
-    most = pd.read_csv(ATLAS).query("out_after == 0 and not dot_to_win").players.max()
-    expect(page.get_by_role("alert")).to_contain_text(f"100 players. The nearest has {most}.")
-    assert len(odds_shown(page)) == most
+
+
+def test_the_seat_finder_keeps_a_party_that_it_has_no_table_for(page):
+    visit(page, "seats.html?players=50")
+    for rules, nearest, seat in [("out-on-last-chip", 30, 50), ("out-after-2-passes", 29, 49)]:
+        page.get_by_label("Rules").select_option(rules)
+        assert page.get_by_label("Players").input_value() == "50"
+        assert "players=50" in page.url
+        assert page.inner_text("#verdict") == "This rule has no table for 50 players."
+        assert numbers(page.inner_text("#place")) == [30, nearest]
+        assert numbers(page.inner_text("#worth"))[-1] == seat
+        assert "for 30 players, not for your 50" in page.inner_text("#nearest")
+        assert len(odds_shown(page)) == 30
+        expect(page.locator("#table")).to_be_hidden()
+    page.get_by_label("Rules").select_option("box-rules")
+    assert page.inner_text("#verdict").startswith("Take seat 45")
+    assert page.inner_text("#nearest") == ""
+    expect(page.locator("#table")).to_be_visible()

@@ -112,7 +112,7 @@ function sayNearest(table, party) {
   say("worth",
     holds && `In simulations of ${sizes} players, the ${name} seat also ` +
       (cost ? `led, but another may be better by up to ${number(Math.ceil(1000 * cost) / 10, 1)}% of a fair share.` : "won most."),
-    holds && `At your table that is seat ${party - places}.`);
+    holds && `At your table, the ${name} is seat ${party - places}.`);
 }
 
 // Further down
