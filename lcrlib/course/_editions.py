@@ -112,10 +112,9 @@ def read_sources(folder: Path, only: str | None, notes: list[str]) -> list[Sourc
     if (folder / "exercises").is_dir():  # the whole of what `lcrlib notebooks` copies
         folder /= "exercises"
     sources = []
-    for found in read_sets(folder, notes).values():
+    for found in read_sets(folder, notes, only).values():
         try:
-            if only in (None, found.number):
-                sources.append(Source(found))
+            sources.append(Source(found))
         except ValueError as error:
             raise ValueError(f"cannot deal {found.path}: {error}") from None
     if not sources:

@@ -207,7 +207,7 @@ class ProblemSet:
             raise ValueError("a check comes before any heading like ## 1.1 Title (2 points)")
 
 
-def read_sets(folder: Path, notes: list[str]) -> dict[str, ProblemSet]:
+def read_sets(folder: Path, notes: list[str], only: str | None = None) -> dict[str, ProblemSet]:
     """The sets in a folder, or in one file, by number. Other notebooks are noted."""
     sets: dict[str, ProblemSet] = {}
     for path in [folder] if folder.is_file() else sorted(folder.glob("[!.]*.ipynb")):
@@ -217,8 +217,10 @@ def read_sets(folder: Path, notes: list[str]) -> dict[str, ProblemSet]:
             raise ValueError(f"{path} {error}") from None
         if not found.problems:
             notes.append(f"Skipped {path.name}: no heading is like ## 1.1 Title (2 points).")
-        elif (first := sets.setdefault(found.number, found)) is not found:
-            raise ValueError(f"{path} is set {found.number}, and so is {first.name}. Remove one")
+        elif found.number in sets:
+            raise ValueError(f"{path} is the same set as {sets[found.number].path}. Remove one")
+        elif only in (None, found.number):
+            sets[found.number] = found
     return {number: sets[number] for number in sorted(sets, key=int)}
 
 

@@ -157,7 +157,10 @@ def test_a_mistake_in_a_source_is_named(tmp_path, capsys, sources, cause):
 
 def test_sets_are_dealt_week_by_week_into_one_folder(tmp_path, capsys):
     shutil.copytree(NOTEBOOKS / "exercises", tmp_path / "sets")
+    copy = shutil.copy(tmp_path / "sets/3_monte_carlo.ipynb", tmp_path / "sets/copy.ipynb")
+    assert assign(tmp_path) == 1 and "is the same set as" in capsys.readouterr().err
     assert assign(tmp_path, "--set", "1") == 0
+    copy.unlink()
     before = contents(tmp_path / "out")
     assert assign(tmp_path, "--set", "2", "--seed", "2") == 1
     assert "has another game" in capsys.readouterr().err

@@ -34,7 +34,7 @@ def _read_keys(folder: Path) -> dict[str, ProblemSet]:
             if problem.points is None and number in packaged:  # format 1 states no points
                 problem.points = packaged[number].points
             if problem.is_checked and not problem.is_program and number not in known:
-                raise ValueError(f"{number} of {key.path} has no answer. Deal it with --sets")
+                raise ValueError(f"{key.path} has no answer to {number}. Deal it with --sets")
     return keys
 
 
