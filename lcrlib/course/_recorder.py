@@ -1,4 +1,4 @@
-"""Imported only inside a kernel that runs a problem set. It records answers, and judges none."""
+"""What lcrlib puts inside a kernel that runs a problem set. It records answers, and judges none."""
 
 import ast
 import json
@@ -6,6 +6,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -97,4 +98,7 @@ class Recorder(ast.NodeTransformer):
         return node  # the student has provided for a failure
 
 
-RECORDER = Recorder(InteractiveShell.instance())  # here, no name of the student's can hide it
+@cache
+def recorder() -> Recorder:
+    """The kernel's one recorder, kept where no name of the student's can hide it."""
+    return Recorder(InteractiveShell.instance())

@@ -34,7 +34,7 @@ _WATCH_EVERY = 0.2  # seconds
 _MAX_TEXT, _MAX_RICH = 20_000, 3_000_000  # characters kept of what one cell prints, and displays
 _MAX_PIECES = 200
 _CUT = "note", "This cell's output is too long, and the rest is left out."
-_RECORDER = "__import__('lcrlib.course._recorder', fromlist=['_']).RECORDER"
+_RECORDER = "__import__('lcrlib.course._recorder', fromlist=['_']).recorder()"
 _BARE_PIP = re.compile(r"^([ \t]*)(?=(python3? -m |uv )?(pip3?|conda|mamba) +install\b)", re.M)
 _ENVIRONMENT = {
     "MPLBACKEND": "module://matplotlib_inline.backend_inline",
