@@ -15,7 +15,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.linalg import splu, spsolve
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import spsolve
 
 from lcrlib._checks import check_ends, check_growth, refuse_large_chain
 from lcrlib._limits import refusal, require_memory
@@ -26,7 +27,6 @@ from lcrlib._rules import has_box_rules
 from lcrlib._states import enumerate_states
 
 MAX_DENSE = 10_000  # transient states, for N and B
-_COLUMNS = 64  # solved at a time, so that Ctrl-C gets through
 _POWERS = 5_000  # of Q, that are added up before the rest is found by elimination
 
 
@@ -162,13 +162,17 @@ class Chain:
         if rows > MAX_DENSE:
             reason = f"it takes at most {MAX_DENSE:,} (lcrlib.solve goes much further)"
             raise refusal(what, rows, 8 * rows * columns, reason)
-        require_memory(what, rows, 8 * rows * columns + 12 * rows**2)
-        product, factors = matrix.toarray(), splu((sparse.eye_array(rows) - self.Q).tocsc())
-        with progress(what, columns) as advance:
-            for first in range(0, columns, _COLUMNS):
-                block = product[:, first : first + _COLUMNS]
-                block[:] = factors.solve(block).clip(0)
-                advance(block.shape[1])
+        # Solve each group of states that lead to one another, after the groups that it leads to.
+        count, labels = connected_components(self.Q, connection="strong") if rows else (0, [0])
+        require_memory(what, rows, 8 * rows * columns + 32 * rows * int(np.bincount(labels).max()))
+        product = matrix.toarray()
+        with progress(what, rows) as advance:
+            for group in (np.flatnonzero(labels == label) for label in range(count)):
+                moves, known = self.Q[group], product[group]
+                product[group] = 0
+                inverse = np.linalg.inv(np.eye(len(group)) - moves[:, group].toarray())
+                product[group] = (inverse @ (known + moves @ product)).clip(0)
+                advance(len(group))
         return product
 
     def __repr__(self) -> str:

@@ -1,6 +1,7 @@
 """Programs written against a release keep working, and what it stored still opens."""
 
 import csv
+import importlib
 import inspect
 import json
 import pickle
@@ -19,7 +20,10 @@ from lcrlib import notebook as nb
 from lcrlib._cli import main
 
 RELEASED, SECOND = ROOT / "tests/data/format_1", ROOT / "tests/data/format_2"
-each_release = pytest.mark.parametrize("release", [RELEASED, SECOND], ids=lambda path: path.name)
+THIRD = ROOT / "tests/data/format_3"
+each_release = pytest.mark.parametrize(
+    "release", [RELEASED, SECOND, THIRD], ids=lambda path: path.name
+)
 
 
 def released(name, release=RELEASED):
@@ -85,6 +89,73 @@ def test_a_seed_keeps_its_result_under_a_rule_of_ones_own():
     known = released("first_six_seed_7", SECOND)
     result = lcr.simulate(FirstSix(), games=known["games"], rng=7)
     assert (result.wins.tolist(), result.mean_turns) == (known["wins"], known["mean_turns"])
+
+
+@pytest.fixture
+def stored_rules(monkeypatch):
+    monkeypatch.syspath_prepend(THIRD)
+    return importlib.import_module("stored_rules")
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("name", released("seed_7", THIRD))
+def test_a_seed_keeps_its_result_for_variants_and_dice_as_chances(name, stored_rules):
+    known = released("seed_7", THIRD)[name]
+    game = stored_rules.VARIANTS.get(name) or lcr.Game(**known["game"])
+    result = lcr.simulate(game, games=known["games"], rng=7)
+    assert result.wins.tolist() == known["wins"]
+    for quantity in ("mean_turns", "var_turns", "mean_rolls"):
+        assert getattr(result, quantity) == known[quantity]
+    assert lcr.play(game, rng=7).to_csv(lineterminator="\n") == known["trace"]
+    records = lcr.record_games(game, games=known["games"], rng=7)
+    assert records.sum().to_dict() == known["record_sums"]
+
+
+def test_pickled_variants_dice_and_large_tables_open_whole(stored_rules):
+    old = pickle.loads((THIRD / "results.pickle").read_bytes())
+    assert {name: repr(old[name]) for name in old["printed"]} == old["printed"]
+    game, start = old["solve"].game, old["simulate"].start
+    assert repr(old["solve"]) == repr(lcr.solve(game))
+    assert repr(old["simulate"]) == repr(lcr.simulate(game, games=1000, rng=1, start=start))
+    assert old["transitions"] == lcr.transitions(game, start)
+    for then in old["build_chain"], old["chain_of_chances"]:
+        now = lcr.build_chain(then.game)
+        assert then.states == now.states
+        assert abs(then.P - now.P).max() < 1e-15
+        assert then.win_probability.tolist() == approx(now.win_probability.tolist())
+    then, now = old["position_odds"], lcr.position_odds(game)
+    assert then.index.tolist() == now.index.tolist()
+    assert then.to_numpy() == approx(now.to_numpy())
+    assert repr(old["best_seat"]) == repr(lcr.best_seat(old["solve_rational"].game))
+    large = old["solve_large"]
+    again = lcr.solve_large(large.game).win_probability
+    assert again.tolist() == approx(large.win_probability.tolist(), abs=large.error)
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("04_best_seat", {"max_players": 3, "games": 1000}),
+        ("06_modified_start", {"players": 3, "wave_players": 3}),
+        ("07_your_table", {"players": 3, "chips": 2, "faces": "L=0.2,C=0.1,R=0.15,H=0.55"}),
+        ("08_fairer_games", {"max_players": 3, "games": 1000}),
+        ("10_house_rules", {"max_players": 3, "games": 1000}),
+        ("11_your_own_rule", {"players": 2, "chips": 2}),
+        ("13_every_table", {"max_players": 7}),
+        ("14_lcr_wild", {"players": 2, "chips": 2}),
+    ],
+)
+def test_a_notebook_copied_from_the_third_release_runs(name, given, tmp_path):
+    run_cells(THIRD / f"notebooks/{name}.ipynb", **given, output_dir=tmp_path)
+    made = released("manifest", THIRD)["files"]
+    files = {file for file, maker in made.items() if maker == name}
+    assert files <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_a_result_folder_of_the_third_release_can_be_run_into_again(tmp_path):
+    shutil.copytree(THIRD / "results", tmp_path, dirs_exist_ok=True)
+    run_cells(NOTEBOOKS / "07_your_table.ipynb", players=2, chips=1, output_dir=tmp_path)
+    assert len(pd.read_csv(tmp_path / "your_odds.csv")) == 2
 
 
 def test_pickled_house_rule_results_open_whole():

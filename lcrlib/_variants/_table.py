@@ -28,7 +28,8 @@ class Numbers(np.ndarray):
     """An array, such as `table.chips`, whose entries, methods and functions give plain numbers."""
 
     def __getitem__(self, index: Any) -> Any:
-        return _plain(super().__getitem__(int(index) if type(index) is bool else index))
+        value = super().__getitem__(int(index) if type(index) is bool else index)
+        return value.item() if isinstance(value, np.generic) else value
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if type(value) is not int and self.dtype.kind == "i":
@@ -52,7 +53,7 @@ class Table:
     """Names for the places in a row of numbers. `not_yet` is what an unset winner reads as."""
 
     def __init__(self, row: np.ndarray, places: dict[str, Any], not_yet: int | None) -> None:
-        vars(self).update(_row=row.view(Numbers), _places=places, _not_yet=not_yet)
+        vars(self).update(_row=row, _places=places, _not_yet=not_yet)
 
     def _place(self, name: str) -> Any:
         if name not in self._places:
@@ -60,7 +61,9 @@ class Table:
         return self._places[name]
 
     def __getattr__(self, name: str) -> Any:
-        value = self._row[self._place(name)]
+        if type(place := self._place(name)) is slice:
+            return self._row[place].view(Numbers)
+        value = self._row.item(place)
         return self._not_yet if name == "winner" and value == NOT_YET else value
 
     def __setattr__(self, name: str, value: Any) -> None:

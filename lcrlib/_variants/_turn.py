@@ -96,11 +96,11 @@ def where(game: Variant, row: np.ndarray, throw: str) -> str:
 
 
 def _broken_rule(game: Variant, row: np.ndarray) -> str | None:
-    chips, last = row[: game.players], game.players - 1
+    chips, last = row[: game.players].tolist(), game.players - 1
     seat, center, direction, winner = row[game.players :][:4].tolist()
-    extra = int(chips.sum()) + center - game._all_chips
-    if chips.min() < 0:
-        return f"left a negative stack, in {chips.tolist()}"
+    extra = sum(chips) + center - game._all_chips
+    if min(chips) < 0:
+        return f"left a negative stack, in {chips}"
     if center < 0:
         return f"left a negative center, {center}"
     if extra > 0:

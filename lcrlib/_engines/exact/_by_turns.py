@@ -94,7 +94,7 @@ def play_turns(stepper: Stepper, state: State, budget: float, bottom: int = 1) -
         reached = max(bottom, low - game.max_dice)
         clear(mass[begins[reached] : begins[low]])
         low = reached
-        stepper.roll(Layers(mass, begins, low, high), high)
+        stepper.roll(Layers(mass, begins, low, high))
 
 
 def solve_by_turns(stepper: Stepper, state: State, budget: float) -> Totals:

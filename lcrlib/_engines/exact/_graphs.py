@@ -47,7 +47,7 @@ class Graph(NamedTuple):
     layers: np.ndarray  # [node]: no turn leads to a higher layer
     turning: np.ndarray  # [node]: this many places move up by one as the dice are passed on
     places: int
-    order: np.ndarray | None = None  # the unfinished nodes in seat order, where that is known
+    in_order: list | None = None  # a variant's unfinished nodes, by chips in play and then by seat
 
     @classmethod
     def unturned(cls, P: sparse.csr_array, winners: np.ndarray, players: int) -> "Graph":

@@ -103,8 +103,8 @@ def _find_sources(
 
 
 @kernel
-def roll(layout: Layout, layers: Layers, top: int, start: int, stop: int, scratch: Scratch) -> None:
-    """Throw the dice on columns `start` to `stop`. The layers gather from all those up to `top`.
+def roll(layout: Layout, layers: Layers, start: int, stop: int, scratch: Scratch) -> None:
+    """Throw the dice on columns `start` to `stop`.
 
     This is done in place. A view gathers only from itself and from views in which the roller has
     more, so the poorest rollers go first.
@@ -121,7 +121,7 @@ def roll(layout: Layout, layers: Layers, top: int, start: int, stop: int, scratc
             for ahead in range(least, high - own + 1):  # the next seat's chips and the middle's
                 for total in range(max(low, own + ahead), high + 1):
                     row = (total, total - own - ahead, own, ahead - least)
-                    count = _find_sources(layout, begins, top, row, scratch)
+                    count = _find_sources(layout, begins, high, row, scratch)
                     # Toward the end of a row, the next seat has too few chips for some throws.
                     first = column
                     for following in range(min(most_dice, ahead - least), -1, -1):
@@ -134,7 +134,7 @@ def roll(layout: Layout, layers: Layers, top: int, start: int, stop: int, scratc
 
 
 @kernel
-def roll_few(layout: Layout, layers: Layers, top: int, scratch: Scratch) -> None:
+def roll_few(layout: Layout, layers: Layers, scratch: Scratch) -> None:
     """As `roll`, for two or three players.
 
     With no middle, a row is the ways for the roller and the next seat to share `both` chips.
@@ -148,7 +148,7 @@ def roll_few(layout: Layout, layers: Layers, top: int, scratch: Scratch) -> None
                 # Where both seats have enough for every throw, all views gather alike.
                 lowest = most_dice if min(following, both - following) >= most_dice else following
                 row = (total, total - both, both - lowest, lowest)
-                count = _find_sources(layout, begins, top, row, scratch)
+                count = _find_sources(layout, begins, high, row, scratch)
                 _add_rows(mass, scratch, count, following - lowest + 1)
                 following = lowest - 1
 

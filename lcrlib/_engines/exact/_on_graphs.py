@@ -65,9 +65,9 @@ def _graph(game: Any, start: Any, what: str, deadline: float = inf) -> tuple[Gra
 
 
 def _totals(graph: Graph, deadline: float = inf) -> Totals:
-    if graph.order is None:
+    if graph.in_order is None:
         values = _graphs.evaluate(graph, deadline)[0]
-    elif totals := push_forward(graph, graph.order, deadline):
+    elif totals := push_forward(graph, graph.in_order, deadline):
         return totals
     else:
         values = _graphs.eliminate(graph)[0]

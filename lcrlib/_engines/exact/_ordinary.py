@@ -1,8 +1,7 @@
-"""The exact answers for games with no house rule, and which method gives each.
+"""The exact answers for games with no house rule.
 
-The odds come from `_by_turns`, or from `_by_layers` if the stacks are tall. The lengths are what
-finishes on each turn. Expected chips follow by linearity: if the roller throws d dice on average,
-its neighbours gain d P(L) and d P(R), and the center d P(C).
+The odds come from `_by_turns`, and the lengths are what finishes on each turn. Expected chips
+follow by linearity: d dice on average give the neighbours d P(L) and d P(R), and the center d P(C).
 """
 
 from collections.abc import Callable
@@ -13,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from lcrlib._dice import face_chances
-from lcrlib._engines.exact._by_layers import by_layers_bytes, solve_by_layers
 from lcrlib._engines.exact._by_turns import by_turns_bytes, play_turns, solve_by_turns
 from lcrlib._engines.exact._graphs import Totals
 from lcrlib._engines.exact._opening import opening_dice
@@ -38,33 +36,15 @@ def _budget(players: int, top: int) -> float:
     return min(1e-15 + 2e-18 * comb(top + players, top), 2e-11)
 
 
-def _is_tall(game: Game, top: int) -> bool:
-    """Whether to solve by layers: where that is quicker, as measured, and not much larger."""
-    if top < {2: 1200, 3: 90}.get(game.players, 5 * game.players):
-        return False
-    return by_layers_bytes(game, top) <= max(2 * 10**9, 2 * by_turns_bytes(game, top))
-
-
-def solve_bytes(game: Game, top: int) -> int:
-    """The most memory that `solve` holds at once with `top` chips in play."""
-    return (by_layers_bytes if _is_tall(game, top) else by_turns_bytes)(game, top)
-
-
 def solve_ordinary(game: Game, start: State | None, deadline: float) -> Totals:
     """Solve a game that has no house rule."""
     state = game._start_at(start)
     players, top = game.players, sum(state.chips)
     if state.winner:
         return Totals(np.sign(state.chips).astype(float), 0.0, 0.0, 0.0, 0.0)
-    require_memory("solve", states_up_to(players, top), solve_bytes(game, top), _SIMULATE)
-    tall = _is_tall(game, top)
-    method = solve_by_layers if tall else solve_by_turns
-    # How many turns there will be is not known until they are played.
-    with (
-        progress("Solving", comb(top + players, top) if tall else None) as advance,
-        stepper_for(game, top, advance, deadline) as stepper,
-    ):
-        found = method(stepper, state, _budget(players, top))
+    require_memory("solve", states_up_to(players, top), by_turns_bytes(game, top), _SIMULATE)
+    with progress("Solving", None) as advance, stepper_for(game, top, advance, deadline) as stepper:
+        found = solve_by_turns(stepper, state, _budget(players, top))
     return found._replace(wins=np.roll(found.wins, state.seat - 1))
 
 
@@ -136,20 +116,16 @@ def ordinary_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
 def ordinary_seconds(game: Game, start: State | None) -> float:
     """Roughly how long `solve` takes on one core, by a formula; infinite if it is out of reach."""
     players, top = game.players, sum(game._start_at(start).chips)
-    if comb(top + players, players) > 10**10 or solve_bytes(game, top) > free_memory():
+    if comb(top + players, players) > 10**10 or by_turns_bytes(game, top) > free_memory():
         return np.inf
-    tall, seconds = _is_tall(game, top), 0.0
-    moving_faces = 2 if tall else 3  # no C is thrown within a layer
+    seconds = 0.0
     decay = -log1p(-min(0.9, float(face_chances(game.faces)["C"])))
     for total in range(2, top + 1):
         stay = 1 / (decay * min(game.max_dice, 0.7 * total / players))  # turns, for one game
-        throws = comb(min(game.max_dice, total) + moving_faces, moving_faces)
+        throws = comb(min(game.max_dice, total) + 3, 3)
         size = layer_size(players, total)
         rows = min(size, {2: 7, 3: 7 * total}.get(players, 2 * total**2))
         turn = size * (3e-9 + 1.5e-10 * throws) + rows * 3e-9 * throws
-        if tall:
-            seconds += (4 * players + 60 * stay) * (turn + 2e-5)
-        else:
-            seconds += hypot(25, 12 * sqrt(top - total)) * stay * turn
-            seconds += (30 if total == 2 else 1) * stay * 5e-5
+        seconds += hypot(25, 12 * sqrt(top - total)) * stay * turn
+        seconds += (30 if total == 2 else 1) * stay * 5e-5
     return seconds

@@ -1,7 +1,9 @@
-"""The equations of `_by_layers` again, in fractions, built on the plain rules.
+"""A small game in fractions, one layer of chips at a time from the top, built on the plain rules.
 
-In each layer the visits to the first seat solve (I - Q^n) v = b, and the clock solves
-(I - Q) w = arrivals + visits. FLINT solves both exactly.
+Let Q be a turn that stays in the layer. At a table of n seats, the expected visits with the first
+seat to roll solve (I - Q^n) v = b, where b is what one lap collects from above. The *clock* weights
+each visit by the number of its turn, and solves (I - Q) w = arrivals + visits. A game's turn
+numbers add up to T(T + 1)/2, which gives the variance. FLINT solves both exactly.
 """
 
 from collections import defaultdict

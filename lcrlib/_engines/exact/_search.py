@@ -16,7 +16,7 @@ from lcrlib._dice import Faces, face_chances, throws
 from lcrlib._engines._jit import kernel
 from lcrlib._progress import progress
 
-_BATCH = 2**19  # entries of rows, so that a batch stays in the cache and Ctrl-C gets through
+_BATCH = 2**17  # entries of rows, so that a batch stays in the cache and Ctrl-C gets through
 
 
 class Throws(NamedTuple):

@@ -37,7 +37,7 @@ class Stepper:
         self._scratch = _kernels.new_scratch(self.layout)
         # A turn with no chips has the kernels compiled here: Ctrl-C cannot stop another thread.
         no_chips = Layers(np.zeros(1), self.edges, 0, 0)
-        self.roll(no_chips, 0)
+        self.roll(no_chips)
         self.pass_on(no_chips, self.edges)
 
     def _parts(self, layers: Layers) -> int:
@@ -59,15 +59,15 @@ class Stepper:
             stacks = after.chips[state.seat - 1 :] + after.chips[: state.seat - 1]
             yield sum(stacks), place(self.layout, stacks), float(chance)
 
-    def roll(self, layers: Layers, top: int) -> None:
-        """Throw the dice in place. The layers gather from all those up to `top`."""
+    def roll(self, layers: Layers) -> None:
+        """Throw the dice in place."""
         layout, low, high = self.layout, layers.low, layers.high
         if layout.players <= 3:
-            _kernels.roll_few(layout, layers, top, self._scratch)
+            _kernels.roll_few(layout, layers, self._scratch)
             return
         middles, parts = layout.terms[2, : high + 2], self._parts(layers)
         if parts == 1:
-            _kernels.roll(layout, layers, top, 0, middles[-1], self._scratch)
+            _kernels.roll(layout, layers, 0, middles[-1], self._scratch)
             return
         # Under a column are about as many views as ways to share the other chips among three.
         others = high - np.arange(high + 1.0)
@@ -77,7 +77,7 @@ class Stepper:
 
         def work(part: int) -> None:
             scratch = _kernels.new_scratch(layout)
-            _kernels.roll(layout, layers, top, cuts[part], cuts[part + 1], scratch)
+            _kernels.roll(layout, layers, cuts[part], cuts[part + 1], scratch)
 
         self._in_threads(work, parts)
 

@@ -29,7 +29,6 @@ MAX_STATES = 20_000_000
 _PLAIN_SHARE = 20  # plain Python may list this many times fewer
 _QUICKER_PLAIN = 1_000  # states, up to which compiling takes longer than it saves
 _ALWAYS_TRIED = 5_000_000  # ways to share the chips, since a rule may reach few of them
-_ONE_TURN_IN = 5_000  # is played again in plain Python
 
 
 @kernel
@@ -101,7 +100,7 @@ class _Search:
         if self.expected > max(self.limit, _ALWAYS_TRIED):
             raise self.too_large(f"these chips can be shared in {big(self.expected)} ways")
         if self.expected > _ALWAYS_TRIED:
-            each = 100 + 7 * int(self.table.sizes.max())
+            each = 100 + 14 * int(self.table.sizes.max())
             require_memory(self.what, self.expected, self.expected * each)
 
     def hands_of(self, nodes: np.ndarray) -> np.ndarray:
@@ -110,17 +109,19 @@ class _Search:
         return np.where(table[:, WINNER] == PLAYING, dice, -1)
 
     def play(self, nodes: np.ndarray, counts: np.ndarray) -> None:
-        game, before = self.game, nodes.astype(np.int64)
-        before[:, game.players + WINNER] = NOT_YET
-        ending = game.players, game._all_chips, game.last_holder_wins
-        rows, was_trusted = before.copy(), self.turn.trusted
+        game, before, was_trusted = self.game, nodes.copy(), self.turn.trusted
+        rows = self.rows_of(before)
         self.turn.run(rows, counts.copy())
-        broken = _pass_the_dice(rows, nodes, *ending)
-        if was_trusted:
-            for i in range(len(rows) // 2, len(rows), _ONE_TURN_IN) if broken < 0 else [broken]:
-                self.turn.compare(before[i], counts[i], rows[i])
+        broken = _pass_the_dice(rows, nodes, game.players, game._all_chips, game.last_holder_wins)
+        if was_trusted:  # if no row broke a rule, the last serves as one more sample
+            self.turn.compare(self.rows_of(before[broken]), counts[broken], rows[broken])
             if not self.turn.trusted:
                 raise _NotCompiled
+
+    def rows_of(self, nodes: np.ndarray) -> np.ndarray:
+        rows = nodes.astype(np.int64)
+        rows[..., self.game.players + WINNER] = NOT_YET
+        return rows
 
     def check(self, nodes: np.ndarray, moves: int) -> None:
         check_time(self.deadline)
@@ -128,7 +129,7 @@ class _Search:
             raise self.too_large(f"this has more, such as {state_at(self.game, nodes[-1])}")
         if len(nodes) > self.next_look:  # leave room to double the table, and then to solve
             self.next_look = 5 * len(nodes) // 4
-            require_memory(self.what, len(nodes), 3 * nodes.nbytes + 60 * len(nodes) + 3 * moves)
+            require_memory(self.what, len(nodes), 3 * nodes.nbytes + 60 * len(nodes) + 15 * moves)
         if not self.tried_compiling and max(self.expected, len(nodes)) > _QUICKER_PLAIN:
             self.tried_compiling = True
             self.turn.try_compiling()
@@ -157,7 +158,7 @@ def variant_graph(
     first[players + WINNER] = PLAYING if state.winner is None else state.winner
     kind = np.int64 if game.memory else np.min_scalar_type(-1 - max(game._all_chips, players))
     nodes, P, _ = _Search(game, state, what, deadline, limit).run(first[None].astype(kind))
-    seats, _, directions, winners = nodes[:, players : players + 4].T.astype(np.int16)
+    seats, centers, directions, winners = nodes[:, players : players + 4].T.astype(np.int16)
 
     can_end = winners != PLAYING
     while _mark_ways_out(P.indptr, P.indices, can_end):
@@ -167,8 +168,8 @@ def variant_graph(
         way = [state_at(game, nodes[source]) for source in sources]
         raise game._never_ends(state_at(game, nodes[trap]), way)
 
-    # Its dice count as a roll even if they change nothing.
-    rolls = nodes[np.arange(len(nodes)), seats] > 0
-    graph = Graph.unturned(P, winners, players)._replace(rolls=rolls)
-    order = np.argsort(seats * directions, kind="stable")  # a lap backwards, and one forwards
-    return graph._replace(order=order[winners[order] == PLAYING]), nodes
+    rolls = nodes[np.arange(len(nodes)), seats] > 0  # even if the dice change nothing
+    order = np.lexsort([seats * directions, centers])  # a lap backwards, and then one forwards
+    order = order[winners[order] == PLAYING]
+    layers = np.split(order, np.flatnonzero(np.diff(centers[order])) + 1)
+    return Graph.unturned(P, winners, players)._replace(rolls=rolls, in_order=layers), nodes

@@ -5,8 +5,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import FrozenInstanceError
 from fractions import Fraction
-from itertools import product
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -23,7 +21,6 @@ from lcrlib._engines.exact._opening import opening_dice
 from lcrlib._states import layer_size
 from lcrlib.notebook import percentile
 
-METHODS = ["turns", "layers"]
 REFERENCE = json.loads((ROOT / "tests/data/reference_values.json").read_bytes())
 
 
@@ -60,29 +57,24 @@ def largest_error(result, fractions):
     return max(abs(Fraction(ours) - true) for ours, true in pairs)
 
 
-def solve_by(method, game, start=None):
-    with patch.object(_ordinary, "_is_tall", lambda game, top: method == "layers"):
-        return lcr.solve(game, start=start)
-
-
 @given(small_games())
-def test_both_methods_agree_with_fractions(case):
+def test_solve_agrees_with_fractions(case):
     game, start = case
     fractions = lcr.solve_rational(game, start=start)
     assert fractions.win_probability.sum() == 1
-    for result in (solve_by(method, game, start) for method in METHODS):
-        assert largest_error(result, fractions) <= result.error_bound < 1e-11
-        for name in ("mean_turns", "var_turns", "mean_rolls"):
-            assert isinstance(getattr(fractions, name), Fraction)
-            assert getattr(result, name) == approx(float(getattr(fractions, name)), abs=1e-9)
+    result = lcr.solve(game, start=start)
+    assert largest_error(result, fractions) <= result.error_bound < 1e-11
+    for name in ("mean_turns", "var_turns", "mean_rolls"):
+        assert isinstance(getattr(fractions, name), Fraction)
+        assert getattr(result, name) == approx(float(getattr(fractions, name)), abs=1e-9)
 
 
 @pytest.mark.parametrize("game", [Game(3), LOPSIDED])
 def test_error_bound_holds_when_the_iteration_stops_early(game, monkeypatch):
     fractions = lcr.solve_rational(game)
-    for method, budget in product(METHODS, [1e-2, 1e-5, 1e-8]):
+    for budget in (1e-2, 1e-5, 1e-8):
         monkeypatch.setattr(_ordinary, "_budget", lambda players, top, budget=budget: budget)
-        result = solve_by(method, game)
+        result = lcr.solve(game)
         assert budget / 1000 < largest_error(result, fractions) <= result.error_bound < 2 * budget
 
 
@@ -111,9 +103,9 @@ def test_long_rows_follow_the_rules(game):
     while now.sum() > 1e-15:
         now, visits = step @ now, visits + now
     going_on, *wins = np.bincount([state.winner or 0 for state in queue], visits)
-    for result in (solve_by(method, game) for method in METHODS):
-        assert result.win_probability.tolist() == approx(wins, abs=1e-12)
-        assert result.mean_turns == approx(going_on, abs=1e-10)
+    result = lcr.solve(game)
+    assert result.win_probability.tolist() == approx(wins, abs=1e-12)
+    assert result.mean_turns == approx(going_on, abs=1e-10)
 
 
 @pytest.mark.parametrize(
@@ -125,10 +117,9 @@ def test_long_rows_follow_the_rules(game):
     ],
     ids=lambda game: game.players,
 )
-@pytest.mark.parametrize("method", METHODS)
-def test_neither_threads_nor_parts_nor_spare_room_change_the_result(game, method, monkeypatch):
+def test_neither_threads_nor_parts_nor_spare_room_change_the_result(game, monkeypatch):
     def numbers():
-        result = solve_by(method, game)
+        result = lcr.solve(game)
         return [*result.win_probability, result.mean_turns, result.var_turns, result.mean_rolls]
 
     whole, found = numbers(), []
@@ -242,15 +233,13 @@ def test_the_kernels_run_as_plain_python_with_the_same_answers():
     code = f"""
 import inspect, lcrlib as lcr
 from lcrlib import Game
-from lcrlib._engines.exact import _kernels, _ordinary
+from lcrlib._engines.exact import _kernels
 assert inspect.isfunction(_kernels.roll)
 for game in {games}:
-    for tall in (False, True):
-        _ordinary._is_tall = lambda game, top: tall
-        print(lcr.solve(game).win_probability.tolist())
+    print(lcr.solve(game).win_probability.tolist())
 """
     plain = python("-W", "error", "-c", code, env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
     assert plain.returncode == 0, plain.stderr
-    compiled = [solve_by(method, game) for game in games for method in METHODS]
+    compiled = map(lcr.solve, games)
     for line, result in zip(plain.stdout.splitlines(), compiled, strict=True):
         assert json.loads(line) == approx(result.win_probability.tolist(), abs=1e-15)

@@ -53,7 +53,7 @@ def peak(work):
 @pytest.mark.parametrize("game", [Game(7, faces="CCCLR"), Game(5, chips=7, faces="CCCLR")])
 def test_memory_is_estimated_well_and_refused_before_it_is_allocated(game, monkeypatch):
     monkeypatch.setattr(_by_turns, "_SPARE", 0)  # as with nine players and more
-    needed = _ordinary.solve_bytes(game, sum(game.stacks))
+    needed = _by_turns.by_turns_bytes(game, sum(game.stacks))
     lcr.solve(Game(4, chips=1))
     assert 0.9 * needed < peak(lambda: lcr.solve(game)) <= needed
     monkeypatch.setattr(_limits, "free_memory", lambda: needed - 1)
@@ -66,8 +66,8 @@ def test_memory_is_estimated_well_and_refused_before_it_is_allocated(game, monke
 
 
 def test_ten_players_fit_and_their_last_view_is_in_reach():
-    assert _ordinary.solve_bytes(Game(9), 27) < 1.5e9
-    assert _ordinary.solve_bytes(Game(10), 30) < 10e9
+    assert _by_turns.by_turns_bytes(Game(9), 27) < 1.5e9
+    assert _by_turns.by_turns_bytes(Game(10), 30) < 10e9
     layout = _layout.lay_out(Game(10), 30)
     assert (
         _layout.place(layout, (0,) * 8 + (30, 0)) == layout.finished.max(1)[30] == comb(39, 9) - 1
