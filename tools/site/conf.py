@@ -1,5 +1,6 @@
 """Sphinx's settings, and the few hooks that notebooks need."""
 
+import gc
 import json
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ from lcrlib import __version__
 
 sys.path.insert(0, str(Path(__file__).parent))
 from scripts import address
+
+gc.set_threshold(100_000)  # Sphinx keeps most of what it makes, so frequent sweeps free little
 
 project, release = "lcrlib", __version__
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]

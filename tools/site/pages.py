@@ -5,8 +5,6 @@ Only what is put here can reach the site, and the problem sets come in the stude
 
 import json
 import re
-import tempfile
-from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
@@ -21,9 +19,11 @@ from moved import MOVED, forwarding_page
 from nbformat import NotebookNode
 from seat_data import seat_script
 
-from lcrlib._cli import main as command
 from lcrlib._support._files import write_files
+from lcrlib.course._assign import _parameters, deal
+from lcrlib.course._editions import read_sources
 from lcrlib.course._install import install_cell
+from lcrlib.course._roster import Student
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -63,12 +63,11 @@ def manual() -> list[str]:
 
 def _notebooks() -> dict[str, NotebookNode]:
     notebooks = {name: nbformat.read(ROOT / name, 4) for name in _names("notebooks/*.ipynb")}
-    with tempfile.TemporaryDirectory() as folder:
-        with redirect_stdout(None):
-            if command(["assign", "--output", folder]):
-                raise ValueError("the problem sets could not be made")
-        for path in sorted(Path(folder).glob("students/common/*.ipynb")):
-            notebooks[f"{EXERCISES}/{path.name}"] = nbformat.read(path, 4)
+    # The common edition of `lcrlib assign`, without the work of solving it for the keys.
+    ((game, seed),) = deal([Student("")], 1, []).values()
+    for source in read_sources(ROOT / EXERCISES, None, []):
+        edition = source.edition(_parameters(game, seed), [], "", is_key=False)
+        notebooks[f"{EXERCISES}/{source.problem_set.name}.ipynb"] = nbformat.reads(edition, 4)
     return notebooks
 
 

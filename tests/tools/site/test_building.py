@@ -119,12 +119,15 @@ def test_a_new_build_keeps_the_package_that_earlier_copies_install(tmp_path, mon
     assert sorted(path.name for path in tmp_path.glob("[!.]*")) == ["lcrlib-1.whl", "lcrlib-2.whl"]
 
 
-def test_a_warning_fails_the_build(tmp_path, monkeypatch):
+def test_a_warning_fails_the_build(tmp_path, monkeypatch, capfd):
     def stage(source, *_):
         source.mkdir()
-        (source / "index.md").write_text("# Title\n\n[A missing heading](#nowhere)")
+        (source / "index.rst").write_text("See :doc:`nowhere`.")
 
+    (tmp_path / "conf.py").touch()  # the site's own settings take seconds to load
+    monkeypatch.setattr(build_site, "HERE", tmp_path)
     monkeypatch.setattr(build_site, "stage", stage)
     with pytest.raises(ValueError, match="Sphinx found"):
-        build_site.build(tmp_path, Host())
-    assert not list(tmp_path.iterdir())
+        build_site.build(tmp_path / "site", Host())
+    assert "nowhere" in capfd.readouterr().err
+    assert not list(tmp_path.glob("site/*"))

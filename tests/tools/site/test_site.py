@@ -53,6 +53,8 @@ def tab(site, tmp_path_factory):
     top = tmp_path_factory.mktemp("server")
     (top / "site").symlink_to(site)
     (top / "favicon.ico").touch()  # a browser asks for this of its own accord
+    style = "position: fixed; inset: 0; width: 100%; height: 100%; border: 0; opacity: 0"
+    (top / "frame.html").write_text(f'<iframe style="{style}"></iframe>')
 
     handler = partial(SimpleHTTPRequestHandler, directory=top)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
@@ -87,6 +89,14 @@ def page(tab):
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
     assert not errors
+
+
+@pytest.fixture
+def frame(page):
+    """A frame that fills the tab. It is laid out but never painted, so pages open much quicker."""
+    if not page.url.endswith("/frame.html"):
+        page.goto("../frame.html")
+    return page.frames[1]
 
 
 def visit(page, address):
@@ -176,13 +186,13 @@ def read(page, address):
     return page.evaluate(Path(__file__).with_name("read_page.js").read_text("utf-8"))
 
 
-def test_every_page_reads_on_a_phone(site, page):
+def test_every_page_reads_on_a_phone(site, frame):
     names = [path.relative_to(site) for path in sorted(site.rglob("*.html"))]
     formulas = 0
     for name in names:
         if name.parts[0] == "slides" or name.with_suffix(".md").as_posix() in MOVED:
             continue
-        found = read(page, name.as_posix())
+        found = read(frame, name.as_posix())
         assert found["faults"] == [], name
         assert found["width"] <= PHONE["width"], name
         formulas += found["formulas"]
@@ -190,8 +200,8 @@ def test_every_page_reads_on_a_phone(site, page):
             assert found["figures"] == descriptions(NOTEBOOKS[name.stem])
             assert not re.search(r"Digests of|import lcrlib|run\.finish\(", found["text"]), name
         if name.stem in LESSONS:
-            page.mouse.click(found["button"]["x"] + 5, found["button"]["y"] + 5)
-            top = page.evaluate("document.getElementById('the-answer').getBoundingClientRect().y")
+            frame.page.mouse.click(found["button"]["x"] + 5, found["button"]["y"] + 5)
+            top = frame.evaluate("document.getElementById('the-answer').getBoundingClientRect().y")
             assert 0 <= top < PHONE["height"] / 2, name
     assert formulas > 100
 
@@ -200,7 +210,7 @@ def test_every_page_reads_on_a_phone(site, page):
     ("address", "section"),
     [
         ("docs/results.html#the-worst-seat-at-every-table", "the-worst-seat-at-every-table"),
-        ("notebooks/02_markov_chain.html#the-answer", "the-answer"),
+        ("notebooks/03_monte_carlo.html#the-answer", "the-answer"),
         ("docs/marking.html", "marking"),
     ],
 )
@@ -238,26 +248,26 @@ def test_no_column_of_a_wide_table_is_out_of_sight(page):
         ("errata", "docs/errata"),
     ],
 )
-def test_search_finds_a_page_and_shows_plain_words(page, words, first):
-    visit(page, f"search.html?q={words}")
-    expect(page.locator(".search-summary")).to_contain_text("finished", timeout=60_000)
-    results = page.locator("ul.search li")
+def test_search_finds_a_page_and_shows_plain_words(frame, words, first):
+    visit(frame, f"search.html?q={words}")
+    expect(frame.locator(".search-summary")).to_contain_text("finished", timeout=60_000)
+    results = frame.locator("ul.search li")
     expect(results.locator(".context")).not_to_have_count(0, timeout=60_000)
     assert re.search(first, results.locator("a").first.get_attribute("href"))
-    assert not re.search(r"\\[a-z([]", page.inner_text("ul.search"))
+    assert not re.search(r"\\[a-z([]", frame.inner_text("ul.search"))
 
 
-def test_an_excerpt_keeps_cells_apart_and_leaves_out_tex(page):
-    visit(page, "search.html")
+def test_an_excerpt_keeps_cells_apart_and_leaves_out_tex(frame):
+    visit(frame, "search.html")
     html = r"""<article><nav>Slides</nav><table><tr><td>one</td><td>two</td></tr></table>
         <p><span class="math">\(N\)</span> is <span class="math">\(\sum Q^k\)</span>.</p>"""
-    assert page.evaluate("html => Search.htmlToText(html)", html) == "one two N is …."
+    assert frame.evaluate("html => Search.htmlToText(html)", html) == "one two N is …."
 
 
 @pytest.mark.parametrize("name", DECKS)
-def test_every_slide_reads_on_a_phone(page, name):
-    found, figures = read(page, f"slides/{name}.html"), descriptions(NOTEBOOKS[name])
-    assert page.evaluate("Reveal.getTotalSlides()") >= 5
+def test_every_slide_reads_on_a_phone(frame, name):
+    found, figures = read(frame, f"slides/{name}.html"), descriptions(NOTEBOOKS[name])
+    assert frame.evaluate("Reveal.getTotalSlides()") >= 5
     assert found["faults"] == []
     assert set(found["figures"]) <= set(figures)
     assert found["figures"] or not figures
