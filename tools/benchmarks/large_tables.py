@@ -1,7 +1,7 @@
 """The method for large tables: its speed, and how honest its estimate of the error is.
 
 The constants in the estimate were fitted to the games of seeds 1 and 2, and to the lopsided games
-of seeds 11 and 12. So the reports use 3 and 13.
+of seeds 11 to 13. So the reports use 3 and 14.
 """
 
 import json
@@ -183,7 +183,7 @@ def list_misses(rows: pd.DataFrame) -> None:
 
 def lopsided() -> None:
     print(HEADING)
-    rows = pd.DataFrame(compare(game, exact) for game in islice(lopsided_games(13), 500))
+    rows = pd.DataFrame(compare(game, exact) for game in islice(lopsided_games(14), 500))
     report("lopsided dice, 6 to 11 players", rows)
     list_misses(rows)
 

@@ -83,13 +83,12 @@ def solve_large_until(game: Game, start: State | None, deadline: float) -> Large
     alone, overflow = kept
     found, short_rings, unexplained = _wins(table, alone, middle)
     wins[seats], scale = found, max(found.max(), 1 / table.players)
-
-    meeting, one_way = wrapping(table)
+    likely, wary = wrapping(table)
     trimming = TOLERANCE * (5 + 300 / sum(table.stacks))  # fitted: a long game forgets its errors
     # Chances come out negative where the noise of trimming has passed a small leading eigenvalue.
     negative = np.maximum(-alone, 0).sum(axis=(0, 2)).max() * base.players / table.players
     errors = {
-        "influence that goes round the table": meeting * scale,
+        "influence that goes round the table": likely * scale,
         "trimming the tensors": (trimming + unexplained) * scale + negative,
         "stacks that grow too tall": overflow * scale,
         "a last holder with many chips": 3 * short_rings,
@@ -101,8 +100,8 @@ def solve_large_until(game: Game, start: State | None, deadline: float) -> Large
             f"solve_large cannot be trusted with this game: its error may reach {error:.1g}, "
             f"mostly from {max(errors, key=errors.__getitem__)}. {_INSTEAD}"
         )
-    # The allowance for one-way dice is often far too generous, so it is no ground for a refusal.
-    error += max(0, one_way - meeting) * scale + (RARE if table.players < game.players else 0)
+    # The wary error is often far too generous, so it is no ground for a refusal.
+    error += (wary - likely) * scale + (RARE if table.players < game.players else 0)
     nobody = max(0.0, 1 - float(wins.sum())) if game.dot_to_win else 0.0
     return LargeSolution(game, by_seat(wins, "win_probability"), nobody, float(error), start)
 

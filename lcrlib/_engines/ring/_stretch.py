@@ -61,12 +61,12 @@ def reach(game: Game, players: int) -> tuple[int, int]:
 
 
 def wrapping(game: Game) -> tuple[float, float]:
-    """Two errors from influence that goes round the table, as parts of the best seat's chance.
+    """The likely error from influence round the table, and a wary one, over the best seat's chance.
 
     On the endless line a chip can meet its own copy, if the two stray a whole table apart. That
     matters most in the early laps, when stacks are tall for the dice, and when chips go fast.
-    With a one-way die, a chip can instead drift left to one that waited for a die, or run right
-    round the table in one lap. The powers and the factors were fitted to exact games.
+    The wary error adds that single chips gather into stacks, and that a chip can drift left to one
+    that waited for a die, or run right round in one lap. The factors were fitted to exact games.
     """
     q, meeting, drifting = survival(game), 0.0, 0.0
     apart = game.players - 2  # a turn touches the seat on each side
@@ -74,8 +74,9 @@ def wrapping(game: Game) -> tuple[float, float]:
         meeting += (1 - q) * q ** (4 * lap) * (law[apart:] @ law[:-apart])
         drifting += (1 - q) * q**lap * law[: max(0, lap + 1 - apart)].sum()
     crowding = (1 / q - 1) * max(game.stacks) / game.max_dice
-    running = float(face_chances(game.faces)["R"]) ** game.players
-    return 12 * float(meeting) * crowding**2, max(0.01 * drifting * crowding, 0.2 * running)
+    likely, right = 12 * float(meeting) * crowding**2, float(face_chances(game.faces)["R"])
+    wary = max(likely, 0.01 * drifting * crowding, 0.2 * right**game.players)
+    return likely, 3 * wary if max(game.stacks) == 1 else wary
 
 
 def stretched(alone: np.ndarray, players: int, middle: int) -> tuple[np.ndarray, np.ndarray]:
