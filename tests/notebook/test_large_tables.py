@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import NOTEBOOKS, run_cells
 from pytest import approx
 
@@ -34,9 +35,14 @@ def test_a_die_outside_the_argument_is_named_and_gets_no_curve():
     assert found["shares"].limit.isna().all()
 
 
+def test_too_many_chips_are_refused_with_the_parameter_to_change():
+    with pytest.raises(lcr.notebook.ParameterError, match="max_players to 8,000 or fewer"):
+        run_cells(EVERY_TABLE, chips=4)
+
+
 def test_the_ranges_hold_at_every_size(tmp_path):
-    rules = {"chips": 1, "faces": "LCCRHH", "modified_start": True}
-    found, _ = run_cells(EVERY_TABLE, max_players=50, **rules, output_dir=str(tmp_path))
+    rules = {"chips": 1, "faces": "LLCCCCRHHH", "modified_start": True}
+    found, _ = run_cells(EVERY_TABLE, max_players=32, **rules, output_dir=str(tmp_path))
     assert found["W"].reshape(3, 3).sum(axis=1) == approx(found["three"].win_probability.tolist())
     for kind, pick in ("best", pd.Series.idxmax), ("worst", pd.Series.idxmin):
         ranges = pd.read_csv(tmp_path / f"{kind}_seat_ranges.csv")
@@ -47,5 +53,5 @@ def test_the_ranges_hold_at_every_size(tmp_path):
                 seat = pick(solve(lcr.Game(n, **rules)).win_probability)
                 assert seat % n in np.arange(row.lowest_place, row.highest_place + 1) % n
                 sizes.append(n)
-        assert sizes == list(range(2, 51))
+        assert sizes == list(range(2, 33))
         assert not ranges.tie.any()

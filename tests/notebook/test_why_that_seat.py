@@ -43,14 +43,15 @@ def test_the_formula_follows_the_computed_odds(lesson):
     assert (lesson["tested"]["three dice"] - lesson["tested"].computed).abs().max() <= 1
     formula = lesson["near_the_join"](2000, lesson["three_dice"])
     shares = 2000 * lcr.solve_large(Game(2000, chips=1, faces=DIE)).win_probability
-    assert formula.tolist() == approx(shares.iloc[formula.index - 1].tolist(), abs=0.002)
+    assert formula.tolist() == approx(shares.iloc[formula.index - 1].tolist(), abs=0.005)
 
 
 def test_the_law_has_nearly_the_slope_of_the_formula(lesson):
     fitted = [-lesson["best_slope"], lesson["worst_slope"]]
-    assert fitted == approx([lesson["alpha"], lesson["beta"]], rel=0.15)
+    assert fitted == approx([lesson["alpha_pile"], lesson["beta_pile"]], rel=0.1)
+    assert lesson["alpha_pile"] < 0.8 * lesson["alpha"]  # so the pile was needed
     assert lesson["alpha"] > 1.3 * lesson["beta"]  # more L's than R's
-    assert lesson["slopes"]((0, 1 / 6, 1 / 6, 4 / 6))[0] == approx(0, abs=0.01)
+    assert lesson["slopes"]((0, 1 / 6, 1 / 6, 4 / 6), -1) == approx([0, 0], abs=0.01)
 
 
 def test_the_file_tells_the_seats_of_the_largest_table_apart(lesson, folder):

@@ -52,7 +52,7 @@ def test_the_standard_game_agrees_with_a_separate_program(players):
         (Game(9, chips=1, max_dice=1, faces="LLCCRHH", modified_start=True), 1e-5),
         (Game(13, chips=[0, 0, 0, 0, 4, 0, 2] + [0] * 6, faces="LCHHH"), 1e-6),
         (Game(12, chips=[2] + [0] * 10 + [1], faces="LCCRRH", dot_to_win=True), 1e-6),
-        (Game(24, chips=[2] + [0] * 21 + [3, 0], max_dice=1, faces="LLCCCHHHHH"), 1e-6),
+        (Game(17, chips=[2] + [0] * 14 + [3, 0], max_dice=1, faces="LLCCCHHHHH"), 1e-6),
         (Game(6, chips=1, faces="LLCCHHHHHHH"), 1e-4),
         (Game(7, chips=2, faces={"R": 0.5, "C": 0.499, "L": 0.001}), 1e-4),
         (Game(7, chips=2, max_dice=2, faces={"L": 0.61259, "C": 0.15, "H": 0.23741}), 1e-4),
@@ -84,7 +84,7 @@ def test_ten_thousand_seats_that_never_pass_a_chip(dot_to_win):
 
 
 def test_a_lopsided_die_against_simulation_and_without_stretching(monkeypatch):
-    game = Game(45, chips=2, max_dice=2, faces="LLLLCCCRHH", modified_start=True)
+    game = Game(33, chips=2, max_dice=2, faces="LLLCCCCCRH", modified_start=True)
     result, sample = lcr.solve_large(game), lcr.simulate(game, games=500_000, rng=1)
     assert chisquare(sample.wins, sample.games * result.win_probability).pvalue > 0.001
     assert _large._plan(game)[0].players < game.players
@@ -98,7 +98,7 @@ def test_without_a_dot_nobody_wins():
 
 
 def test_tables_share_a_run_and_a_result_can_be_changed_freely(monkeypatch):
-    game = Game(60, chips=1, faces="LCCRHH")
+    game = Game(60, chips=1, faces="LCCCCH")
     first = lcr.solve_large(game)
     expected = first.win_probability.tolist()
     first.win_probability[:] = 0
@@ -139,7 +139,7 @@ def test_a_game_at_the_limits_is_taken():
 
 def test_a_large_error_is_refused_with_its_cause():
     with pytest.raises(ValueError, match=r"last holder with many chips.*lcrlib.simulate"):
-        lcr.solve_large(Game(14, chips=[12, 1] + [0] * 12, faces="LLLCH"))
+        lcr.solve_large(Game(10, chips=[12, 1] + [0] * 8, faces="LLLCC"))
 
 
 def test_only_a_game_is_taken():
@@ -148,7 +148,7 @@ def test_only_a_game_is_taken():
 
 
 def test_it_prints_and_plots_as_an_approximation():
-    result = lcr.solve_large(Game(10, dot_to_win=True))
+    result = lcr.solve_large(Game(10, chips=1, faces="LCCCHH", dot_to_win=True))
     for text in repr(result), result._repr_html_():
         assert "approximated without sampling" in text
         assert f"{result.win_probability[8]:.6f}" in text
