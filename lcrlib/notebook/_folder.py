@@ -31,8 +31,8 @@ def csv_bytes(data: pd.DataFrame | pd.Series) -> bytes:
 def _rounded(axis: Axis) -> FuncTransform:
     """The axis's own scale, rounded to a grid of some 3,000 steps, which is finer than a pixel."""
     scale = axis.get_transform()
-    # A power of two, so that the last digits of the limits do not change it.
-    step = 2.0 ** (frexp(np.ptp(scale.transform(axis.get_view_interval()[:, None])))[1] - 12)
+    span = np.ptp(scale.transform(np.reshape(axis.get_view_interval(), (2, 1))))
+    step = 2.0 ** (frexp(span)[1] - 12)  # a power of two, which the limits' last digits don't move
     return FuncTransform(
         lambda values: np.round(scale.transform(values) / step) * step, scale.inverted().transform
     )
@@ -42,7 +42,8 @@ def figure_bytes(figure: Figure, kind: str) -> bytes:
     """A figure's file, without the dates, versions and last digits that vary from run to run."""
     for ax in figure.axes:
         if ax.name == "rectilinear" and not ax.images:  # an image's colours are rounded already
-            ax.transScale.set(blended_transform_factory(_rounded(ax.xaxis), _rounded(ax.yaxis)))
+            grid = blended_transform_factory(_rounded(ax.xaxis), _rounded(ax.yaxis))
+            ax.transScale.set(grid)  # type: ignore[attr-defined]
     file = BytesIO()
     unwanted = ["Software"] if kind == "png" else ["CreationDate", "Creator", "Producer"]
     figure.savefig(file, format=kind, dpi=_DPI, metadata=dict.fromkeys(unwanted))

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from pylatexenc.latexencode import unicode_to_latex
+from pylatexenc.latexencode import unicode_to_latex  # type: ignore[import-untyped]
 
 # The signs that pylatexenc lacks, or writes less well for a table.
 _SIGNS = {"±": r"$\pm$", "—": "---", "–": "--", "−": "$-$", "×": r"$\times$", "′": "$'$"}

@@ -76,11 +76,11 @@ _KINDS: dict[str, _Reader] = {
 
 
 def names_used(stated: Collection[str], limits: Limits) -> set[str]:
-    """The names that can have an effect. A notebook that takes one of a game's rules takes all."""
+    """The names that can have an effect. A game's rules can, unless the notebook has its own."""
     if not stated:
         return {*COMMON, *limits}
-    rules = BOX_RULES if BOX_RULES.keys() & stated else ()
-    return {*stated, *limits, *rules, "output_dir", "force"}
+    has_own_rules = "players" in limits and BOX_RULES.keys().isdisjoint(stated)
+    return {*stated, *limits, *(() if has_own_rules else BOX_RULES), "output_dir", "force"}
 
 
 def lines_of(namespace: Mapping[str, Any], known: Collection[str]) -> Lines:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -24,7 +24,7 @@ from lcrlib.notebook._parameters import COMMON, Limits, game_from, lines_of, nam
 from lcrlib.paper._claims import CLAIMS, has_papers_rules
 from lcrlib.plots._style import RC
 
-Table = pd.DataFrame | pd.Series
+Table: TypeAlias = pd.DataFrame | pd.Series
 _SHOWN_DPI, _WIDEST = 120, 840  # pixels on a screen
 
 

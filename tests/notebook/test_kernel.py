@@ -134,9 +134,16 @@ def test_an_added_line_is_said_not_to_be_used(cells, line, meant):
 )
 def test_a_name_from_another_notebook_does_not_change_the_game_that_is_shown(cells, name, line):
     parameters, set_up = first_cells(NOTEBOOKS / f"{name}.ipynb")
-    echo, _, note = cells(f"{parameters}\n{line}", set_up).rpartition("\n\n")
-    assert "is not used" in note
-    assert echo == cells(parameters, set_up)
+    shown = cells(f"{parameters}\n{line}", set_up)
+    note = r"\n\n.* is not used.*? own\.( Did you mean \w+\?)?"
+    assert re.subn(note, "", shown) == (cells(parameters, set_up), 1)
+
+
+def test_an_added_rule_is_shown_where_it_is_used(cells):
+    parameters, set_up = first_cells(NOTEBOOKS / "10_house_rules.ipynb")
+    echo = cells(f"{parameters}\nchips = 2", set_up)
+    assert "2 chips each" in echo
+    assert "not used" not in echo
 
 
 @either_start

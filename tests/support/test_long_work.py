@@ -37,8 +37,9 @@ from lcrlib import Game, length_distribution, simulate, solve, solve_large
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 for call in sys.stdin:
+    work = eval(f"lambda: {call}")  # Python takes Ctrl-C inside eval itself for unhandled
     try:
-        eval(call)
+        work()
     except KeyboardInterrupt:
         for thread in threading.enumerate()[1:]:
             thread.join()
