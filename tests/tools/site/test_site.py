@@ -215,13 +215,13 @@ def test_every_page_reads_on_a_phone(site, frame):
     ],
 )
 def test_a_link_lands_on_its_section(page, address, section):
-    visit(page, address)
-    page.wait_for_function(
-        """async (id) => {
+    page.goto(address)
+    page.wait_for_url(f"**/*#{section}")  # an old address forwards
+    page.evaluate(
+        """async () => {
+          await window.MathJax?.startup?.promise;
           for (let frame = 0; frame < 5; frame++) await new Promise(requestAnimationFrame);
-          return document.getElementById(id);
-        }""",
-        arg=section,
+        }"""
     )
     assert 0 <= page.locator(f"#{section}").bounding_box()["y"] < 150
 
