@@ -23,7 +23,8 @@ def sketches():
 
 
 @pytest.fixture
-def short_wave(monkeypatch):
-    """Follow the chips for two turns: at a large table, three laps are most of notebook 07."""
+def briefly(monkeypatch):
+    """Shorten the wave and the live odds, which at a large table are most of notebook 07."""
+    monkeypatch.setattr("lcrlib.notebook._analysis._LIVE_SECONDS", 0.2)
     wave = nb.wave
     monkeypatch.setattr(nb, "wave", lambda game, turns, **options: wave(game, turns=2, **options))

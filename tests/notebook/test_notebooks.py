@@ -160,7 +160,7 @@ def test_your_table(run, given, game, start):
     assert summary.method == "exact"
 
 
-def test_a_large_table_is_simulated_and_says_so(run, short_wave):
+def test_a_large_table_is_simulated_and_says_so(run, briefly):
     rules, start = {"players": 40, "chips": 1, "out_after": 1}, State((0, 1) * 20, 4)
     given = {"position": start.chips, "seat": 4, "games": 500, "seconds": 0.2, "seed": 2}
     with patch.object(lcr, "best_seat", wraps=lcr.best_seat) as best_seat:
@@ -174,7 +174,7 @@ def test_a_large_table_is_simulated_and_says_so(run, short_wave):
     assert summary.mean_turns_stderr == approx(sample.mean_turns_stderr)
 
 
-def test_the_atlas_names_the_seat_that_a_short_run_leaves_open(run, short_wave, monkeypatch):
+def test_the_atlas_names_the_seat_that_a_short_run_leaves_open(run, briefly, monkeypatch):
     monkeypatch.setattr(lcr, "best_seat", None)
     read, text = run("07_your_table", players=20, out_after=2, games=500)
     assert "cannot yet be told apart" in text
@@ -182,7 +182,7 @@ def test_the_atlas_names_the_seat_that_a_short_run_leaves_open(run, short_wave, 
     assert read("your_summary").best_seat.tolist() == [19]
 
 
-def test_a_position_at_a_large_table_is_not_simulated(run, short_wave):
+def test_a_position_at_a_large_table_is_not_simulated(run, briefly):
     rules, start = {"players": 18, "chips": 2, "faces": "LCCRH"}, State((0, 2, 1) * 6, 5)
     game = Game(**rules)
     read, text = run("07_your_table", **rules, position=start.chips, seat=5, games=500)
@@ -213,7 +213,7 @@ def test_a_new_difference_fails_the_run_and_writes_nothing(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("parameters/*.yaml")), ids=lambda p: p.stem)
-def test_the_ready_parameter_files(run, short_wave, path):
+def test_the_ready_parameter_files(run, briefly, path):
     given = yaml.safe_load(path.read_bytes())
     assert set(given) <= set(papermill.inspect_notebook(str(PATHS["07_your_table"])))
     read, _ = run("07_your_table", **given | {"games": 1000})

@@ -45,7 +45,7 @@ def test_a_whole_game_under_house_rules_has_the_live_odds():
     assert "**seat 2** won. The luckiest was throw 3" in text
 
 
-def test_positions_too_large_to_solve_are_simulated_and_say_so(short_wave):
+def test_positions_too_large_to_solve_are_simulated_and_say_so(briefly):
     found, text = your_table(players=14, out_after=3, rolls="... ***", games=200, seconds=0)
     after = State((3, 0, *[3] * 12), 3)
     assert found["now"] == after
@@ -53,7 +53,7 @@ def test_positions_too_large_to_solve_are_simulated_and_say_so(short_wave):
     assert "split the pot (simulated, 200 games)" in text
 
 
-def test_the_throws_at_a_large_table_get_computed_odds(short_wave):
+def test_the_throws_at_a_large_table_get_computed_odds(briefly):
     rules = {"players": 22, "chips": 1, "faces": "LCCRH"}
     found, text = your_table(**rules, rolls="L *", modified_start=True, games=200)
     assert found["listed"].roll.tolist() == ["L", "*"]  # though that L was held

@@ -63,7 +63,7 @@ class Mixed:
     players = 3
 
     def __init__(self, strategies, numbers):
-        self.strategies, self.numbers = strategies, numbers
+        self.strategies, self.numbers = [each.tolist() for each in strategies], numbers
 
     def start(self):
         return (3, 3, 3), 0
@@ -76,7 +76,7 @@ class Mixed:
         if not wilds or chips[seat] == sum(chips):
             yield tuple(chips), chance
             return
-        shares = self.strategies[seat][wilds - 1, self.numbers[(*chips[seat:], *chips[:seat])]]
+        shares = self.strategies[seat][wilds - 1][self.numbers[(*chips[seat:], *chips[:seat])]]
         for places in np.flatnonzero(shares):
             after = list(chips)
             after[seat] += 1
