@@ -359,7 +359,8 @@ def test_the_seat_finder_agrees_with_the_library(page):
 EVERY_TABLE = """() => {
   const { rules, players } = document.forms.choice.elements;
   const all = (selector, read) => [...document.querySelectorAll(selector)].map(read);
-  return TABLES.map((table) => {
+  document.getElementById("odds").hidden = true; // or each measurement below lays it out
+  const tables = TABLES.map((table) => {
     [rules.value, players.value] = [table.key, table.players];
     show();
     return {
@@ -374,12 +375,14 @@ EVERY_TABLE = """() => {
       picture_ends: document.getElementById("table").getBoundingClientRect().bottom,
     };
   });
+  return JSON.stringify(tables); // Playwright is slow to hand over many small values
 }"""
 
 
 def test_the_seat_finder_gives_a_seat_at_every_table_of_the_atlas(page):
     visit(page, "seats.html")
-    shown = {(table["rule"], table["players"]): table for table in page.evaluate(EVERY_TABLE)}
+    tables = json.loads(page.evaluate(EVERY_TABLE))
+    shown = {(table["rule"], table["players"]): table for table in tables}
     atlas = pd.read_csv(ATLAS).groupby(["rule", "players"])
     assert shown.keys() == atlas.groups.keys()
     for key, data in atlas:
