@@ -1,7 +1,8 @@
 """Computed sentences and marked tables, shown the same way on every run."""
 
+import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 
 import pandas as pd
@@ -19,6 +20,14 @@ _MARKS = {"▲": "#c9ebd9", "▼": "#f8d3c5", "▶": "#cde4f5"}
 def say(text: str) -> None:
     """Show a computed sentence as Markdown."""
     display({"text/markdown": text, "text/plain": text.replace(_DOLLAR, "$")}, raw=True)
+
+
+def show_source(function: Callable) -> None:
+    """Show a function as it is installed, after those that it calls from the same file."""
+    source, file = inspect.getsource(function), inspect.getmodule(function)
+    beside = [each for each in vars(file).values() if inspect.getmodule(each) is file]
+    used = [f for f in beside if inspect.isfunction(f) and f"{f.__name__}(" in source]
+    say("```python\n" + "\n\n".join(map(inspect.getsource, used)) + "```")
 
 
 def code_span(text: str) -> str:

@@ -27,7 +27,7 @@ def read(screen):
 IS_MEASURED = {
     "simulate(Game(50), games=10**12)": True,
     "simulate(Game(10_000, faces='C' + 'H' * 119), games=10**12)": True,
-    "solve(Game(3, chips=400))": True,
+    "solve(Game(3, chips=150))": False,
     "solve_large(Game(500, chips=[11] + [12] * 499))": True,
     "length_distribution(Game(5, chips=12, faces='LRC' + 'H' * 117))": False,
 }

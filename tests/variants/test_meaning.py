@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from IPython.core.interactiveshell import InteractiveShell
 from pytest import approx
@@ -62,12 +62,6 @@ class WithLists:
             after = tuple(table.chips), (table.seat + table.direction) % len(chips)
             following[*after, table.direction, winner] += len(game.faces) ** -dice
         return following
-
-
-def assert_simulated(game, chances, games=600):
-    run = lcr.simulate(game, games=games, rng=1)
-    assert run.win_probability.tolist() == approx(chances, abs=4.5 * 0.5 / games**0.5)
-    return run
 
 
 @pytest.mark.parametrize(
@@ -137,15 +131,14 @@ ACTIONS = [
 ]
 
 
-@pytest.mark.filterwarnings("ignore:turn (runs in plain|made only)", "ignore:winner returns 0")
-@settings(max_examples=8)
+@settings(max_examples=8, phases=[Phase.generate])
 @given(NUMBERS, NUMBERS, st.sampled_from(ACTIONS))
 def test_generated_rules_mean_the_same_everywhere(condition, number, action):
     turn = rule(f"if throw.C == 0 and {condition} % 2: {action.format(number)}")
     game = Variant(3, turn, chips=(2, 1, 1), max_dice=2, faces="LLCCRH")
-    true = lcr.build_chain(WithLists(game))
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="ignore"):
         patch.setattr(_variant_graph, "_QUICKER_PLAIN", 0)
+        true = lcr.build_chain(WithLists(game))
         for result in lcr.build_chain(game), lcr.solve(game):
             assert result.win_probability.tolist() == approx(true.win_probability.tolist())
             assert result.mean_turns == approx(true.mean_turns)

@@ -113,7 +113,7 @@ class _Search:
         rows = self.rows_of(before)
         self.turn.run(rows, counts.copy())
         broken = _pass_the_dice(rows, nodes, game.players, game._all_chips, game.last_holder_wins)
-        if was_trusted:  # if no row broke a rule, the last serves as one more sample
+        if was_trusted and len(rows):  # if no row broke a rule, the last is one more sample
             self.turn.compare(self.rows_of(before[broken]), counts[broken], rows[broken])
             if not self.turn.trusted:
                 raise _NotCompiled
