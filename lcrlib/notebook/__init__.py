@@ -19,6 +19,7 @@ from lcrlib.notebook._display import dollars as dollars
 from lcrlib.notebook._display import marked as marked
 from lcrlib.notebook._display import say as say
 from lcrlib.notebook._display import show as show
+from lcrlib.notebook._display import show_source as show_source
 from lcrlib.notebook._display import verdict as verdict
 from lcrlib.notebook._run import Run as Run
 from lcrlib.notebook._run import start as start

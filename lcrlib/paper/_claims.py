@@ -157,7 +157,7 @@ def _wave(chips: pd.DataFrame, passed: pd.DataFrame, mean_dice: float) -> _Claim
         return
     # Our own simulation gives the deviations behind the paper's sampling error, and a second
     # opinion on the exact values.
-    chips, games = chips.loc[:10], 10**5
+    chips, games = chips.loc[:10], 10**6
     game = Game(6, modified_start=True)
     sampled, deviation = simulate_chips(game, turns=len(chips), games=games, seed=1)
     if (abs(sampled - chips) > 5 * deviation / sqrt(games) + 1e-9).any(axis=None):
