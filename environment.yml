@@ -18,7 +18,6 @@ dependencies:
   - lazy-loader>=0.4
   - markdown-it-py>=3.0
   - matplotlib-base>=3.10
-  - mdit-py-plugins>=0.4.2
   - nbconvert-core>=7.16
   - nbformat>=5.10
   - nh3>=0.2.17

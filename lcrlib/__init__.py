@@ -10,7 +10,7 @@ Center, Right?", arXiv:2407.05069.
 
 import lazy_loader as _lazy
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # The names are listed in __init__.pyi, and load on first use, so that `lcrlib --help` does not
 # wait for numba and pandas.

@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numba
 import numpy as np
@@ -42,33 +43,44 @@ def plain_loop(game: lcr.Game, games: int) -> int:
     return _plain_loop(np.array(game.stacks), game.max_dice, edges, games, rng)[1]
 
 
-def _prism_model(game: lcr.Game) -> str:
+def _prism_move(i: int, n: int, roll: Any, rule: str, all_chips: int) -> str:
+    """One outcome for seat i. The two variants are those of `variants.py`."""
+    left, right = (i - 1) % n, (i + 1) % n
+    own, onward = f"c{i}-{roll.left + roll.center + roll.right}", f"(seat'={right})"
+    if rule == "jackpot" and roll.center == 3:
+        own = f"c{i}+{all_chips}-total"
+    if rule == "reverse":
+        way = "-way" if roll.center else "way"
+        onward = f"(way'={way}) & (seat'=({way}=1 ? {right} : {left}))"
+    return (
+        f"{roll.probability}: (c{i}'={own}) & {onward}"
+        f" & (c{left}'=c{left}+{roll.left}) & (c{right}'=c{right}+{roll.right})"
+    )
+
+
+def _prism_model(game: lcr.Game, rule: str) -> str:
     n, total = game.players, sum(game.stacks)
     lines = ["dtmc", f"formula total = {'+'.join(f'c{i}' for i in range(n))};"]
     lines += [f"formula over = max({','.join(f'c{i}' for i in range(n))}) = total;", "module lcr"]
     lines += [f"c{i}: [0..{total}] init {stack};" for i, stack in enumerate(game.stacks)]
-    lines += [f"seat: [0..{n - 1}] init 0;", "[] over -> true;"]
+    lines += [f"seat: [0..{n - 1}] init 0;", "way: [-1..1] init 1;", "[] over -> true;"]
     for i in range(n):
-        left, right = (i - 1) % n, (i + 1) % n
         for dice in range(game.max_dice + 1):
-            moves = [
-                f"{roll.probability}: (c{i}'=c{i}-{dice - roll.hold}) & (seat'={right})"
-                f" & (c{left}'=c{left}+{roll.left}) & (c{right}'=c{right}+{roll.right})"
-                for roll in lcr.roll_outcomes(game, dice=dice).itertuples()
-            ]
+            rolls = lcr.roll_outcomes(game, dice=dice).itertuples()
+            moves = [_prism_move(i, n, roll, rule, total) for roll in rolls]
             guard = f"!over & seat={i} & min(c{i},{game.max_dice})={dice}"
             lines.append(f"[] {guard} -> {' + '.join(moves)};")
     lines += ["endmodule", 'rewards "turns" !over: 1; endrewards', 'label "over" = over;']
     return "\n".join(lines + [f'label "won{i}" = over & c{i}>0;' for i in range(n)])
 
 
-def storm(game: lcr.Game) -> list[float]:
+def storm(game: lcr.Game, rule: str = "") -> list[float]:
     """Each seat's win probability and then the mean turns, with Storm's default settings."""
     import stormpy
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "game.prism")
-        path.write_text(_prism_model(game), encoding="ascii")
+        path.write_text(_prism_model(game, rule), encoding="ascii")
         program = stormpy.parse_prism_program(str(path))
     queries = [f'P=? [F "won{i}"]' for i in range(game.players)] + ['R{"turns"}=? [F "over"]']
     properties = stormpy.parse_properties(";".join(queries), program)

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from baselines import plain_loop
+from variants import jackpot
 
 import lcrlib as lcr
 
@@ -53,13 +54,6 @@ def simulator() -> None:
             busier = (sample.mean_rolls / sample.mean_turns) / (usual.mean_rolls / usual.mean_turns)
             cells = f"{ns:.1f} | {speed_up:.2f} | {speed_up * busier:.2f} | {scaling:.2f}"
             print(f"| {players} | {name} | {cells} |", flush=True)
-
-
-def jackpot(table: Any, throw: Any) -> None:
-    lcr.pay(table, throw)
-    if throw.C == 3:
-        table.chips[table.seat] += table.center
-        table.center = 0
 
 
 class Jackpot:
@@ -107,9 +101,6 @@ def variant() -> None:
     print(
         f"a game: {1e6 * each:.2f} us; as a class {1e3 * as_class:.1f} ms, {as_class / each:.0f}x"
     )
-    for players in (4, 5):
-        solving = timed(partial(lcr.solve, lcr.Variant(players, jackpot)))
-        print(f"solve, {players} players: {solving:.1f} s")
 
 
 def exact() -> None:

@@ -8,7 +8,6 @@ import platform
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
@@ -20,7 +19,9 @@ import grading
 import house_rules
 import large_tables
 import numpy as np
+import variants
 from baselines import plain_loop, storm
+from variants import timed
 
 import lcrlib as lcr
 
@@ -50,12 +51,6 @@ found["values"] = getattr(result, "win_probability", result).tolist()
 found |= {"seconds": statistics.median(times), "peak": peak / 1e9}
 print(json.dumps(found))
 """
-
-
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    began = time.perf_counter()
-    result = work()
-    return time.perf_counter() - began, result
 
 
 def python(*arguments: str) -> bytes:
@@ -157,8 +152,10 @@ def against_simulation(players: int, games: int) -> None:
 
 
 def paper() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        print(f"{timed(partial(python, '-m', 'lcrlib', 'reproduce', '--output', folder))[0]:.0f} s")
+    for options in ([], ["--only", "paper"]):
+        with tempfile.TemporaryDirectory() as folder:
+            run = partial(python, "-m", "lcrlib", "reproduce", "--output", folder, *options)
+            print("reproduce", *options, f"{timed(run)[0]:.0f} s")
 
 
 def tests() -> None:
@@ -175,6 +172,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "nine": nine,
     "ten": partial(against_simulation, 10, 10**8),
     **house_rules.SECTIONS,
+    **variants.SECTIONS,
     **large_tables.SECTIONS,
     **grading.SECTIONS,
     "paper": paper,
