@@ -35,9 +35,8 @@ def _reproduce(options: argparse.Namespace) -> None:
     games = None if options.games == GAMES else options.games
     if games is not None and options.output is None:
         raise ValueError("--games needs --output DIR, so that figures/ keeps the paper's own scale")
-    with OutputFolder(
-        options.output or Path("figures"), options.force, MANIFEST
-    ).locked() as folder:
+    output = OutputFolder(options.output or Path("figures"), options.force, MANIFEST)
+    with output.locked() as folder:
         reproduce(folder, games, only_paper=options.only == "paper")
 
 

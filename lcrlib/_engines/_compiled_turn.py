@@ -63,9 +63,7 @@ class CompiledTurn:
         self.throw_type = record_type(**dict.fromkeys(face_chances(game.faces), "i8"))
 
     def __getstate__(self) -> dict[str, Any]:  # another process compiles for itself
-        return {name: value for name, value in vars(self).items() if name != "compiled"} | {
-            "sample": []
-        }
+        return {name: v for name, v in vars(self).items() if name not in ("compiled", "sample")}
 
     @cached_property
     def compiled(self) -> Callable:

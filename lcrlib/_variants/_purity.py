@@ -43,22 +43,24 @@ def is_own(value: Any, module: str) -> bool:
     return value.__module__ == module or not value.__code__.co_filename.startswith(_LIBRARIES)
 
 
-def _parts(value: Any, module: str, attributes: set[str]) -> dict[str, Any]:
+def _parts(value: Any, module: str, attributes: set[str]) -> dict[Any, Any]:
     """What can be reached from a value in one step. An entry without a name has a number."""
     if is_own(value, module):
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         enclosed = dict(zip(value.__code__.co_freevars, cells, strict=True))
         defaults = {"a default": value.__defaults__, "a named default": value.__kwdefaults__}
         return globals_read(value) | enclosed | defaults | vars(value)
-    if isinstance(value, ModuleType | type):
-        named = sorted((attributes | {"__call__"}) & vars(value).keys())
-        return {name: vars(value)[name] for name in named}
+    if isinstance(value, partial):
+        return {"its function": value.func, "an argument": value.args, **value.keywords}
     if isinstance(value, tuple | list | deque | dict):
-        return dict(enumerate(value.values() if isinstance(value, dict) else value))  # type: ignore[arg-type]
+        entries = value.values() if isinstance(value, dict) else value
+        return {n: entry for n, entry in enumerate(entries) if not np.isscalar(entry)}
     if isinstance(value, SimpleNamespace) or type(value).__module__ in (module, "__main__"):
         return {"its class": type(value), **getattr(value, "__dict__", {})}
-    held = ["func", "args", "keywords"] if isinstance(value, partial) else ["__self__", "__func__"]
-    return {name: getattr(value, name) for name in held if callable(value) and hasattr(value, name)}
+    names = ["__self__", "__func__"] if callable(value) else []
+    if isinstance(value, ModuleType | type):
+        names = sorted(attributes | {"__call__"})
+    return {name: getattr(value, name) for name in names if hasattr(value, name)}
 
 
 def outside(game: Any) -> Iterator[tuple[str, Any]]:

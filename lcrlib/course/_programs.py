@@ -12,8 +12,6 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import eye_array
-from scipy.sparse.linalg import spsolve
 
 from lcrlib import Game, build_chain, solve
 from lcrlib.course._problems import solved
@@ -64,9 +62,8 @@ def _try_simulator(play_once: Any, game: Game, seed: int) -> list[float]:
 def _expected(game: Game) -> list[tuple[int, float, float]]:
     """For each figure of `_summary`: which hint is its own, and its exact mean and deviation."""
     exact, chain = solved(game), build_chain(game)
-    n = chain.Q.shape[0]
-    endings = spsolve((eye_array(n) - chain.Q.T).tocsc(), np.eye(1, n)[0]) @ chain.R
-    chips = np.array([sum(state.chips) for state in chain.states[n:]])
+    endings = chain._visits @ chain.R
+    chips = np.array([sum(state.chips) for state in chain.states[-len(endings) :]])
     mean = endings @ chips
     return [
         *((0, p, sqrt(max(0, p * (1 - p)))) for p in exact.win_probability),

@@ -71,7 +71,7 @@ def test_a_mistyped_throw_is_refused_before_any_work():
     odds.assert_not_called()
 
 
-@pytest.mark.parametrize("page", ["house_rules", "own_rules", "parameters"])
+@pytest.mark.parametrize("page", ["rules", "interface", "parameters"])
 def test_the_examples_in_the_docs(page):
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     path = str(ROOT / f"docs/{page}.md")

@@ -3,6 +3,7 @@
 import random
 import warnings
 from collections import Counter
+from functools import partial
 from itertools import product
 from types import SimpleNamespace
 
@@ -214,6 +215,23 @@ def test_an_enclosed_count_is_refused_too():
 
     with pytest.raises(ValueError, match="sets count"):
         lcr.play(Variant(3, turn))
+
+
+def test_a_partial_or_an_object_is_looked_into():
+    class Counting:
+        rolls = 0
+
+        def __call__(self, table, throw):
+            self.rolls += 1
+
+    def noting(table, throw, notes):
+        notes.append(throw.C)
+
+    for turn, words in [(Counting(), "changes .*memory"), (partial(noting, notes=[]), "notes")]:
+        with pytest.raises(ValueError, match=words):
+            lcr.solve(Variant(2, turn))
+    harmless = partial(lambda table, throw, move: move(table, throw), move=lcr.pay)
+    assert lcr.solve(Variant(2, harmless)).win_probability[1] == approx(0.382, abs=1e-3)
 
 
 def test_a_rule_that_never_acts_gets_one_warning():

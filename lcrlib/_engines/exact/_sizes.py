@@ -8,8 +8,7 @@ from functools import lru_cache
 from math import comb, inf, log
 from typing import NamedTuple
 
-from lcrlib._dice import face_chances
-from lcrlib._engines._common import roll_table
+from lcrlib._dice import face_chances, throws
 from lcrlib._limits import TooLargeError, require_memory
 from lcrlib._moves import OUT
 from lcrlib._rules import Game, State, house_rules, passes_of
@@ -55,7 +54,7 @@ def _graph_size(game: Game, reach: Extent) -> tuple[int, int, int]:
     for dice in range(1, min(game.max_dice, reach.chips) + 1):
         # Taking dice - 1 chips from a roller who has at least `dice` leaves a view.
         able = _count_views(reach._replace(chips=reach.chips - dice + 1), game.out_after)
-        edges += able * (len(roll_table(game.faces, dice)) - len(roll_table(game.faces, dice - 1)))
+        edges += able * (len(throws(game.faces, dice)) - len(throws(game.faces, dice - 1)))
     graph = 12 * edges + (12 * reach.seats + 130) * views
     # The equations of one layer are copied out of the graph.
     largest_share = min(1, reach.seats / (reach.seats + reach.chips) * 1.2)
