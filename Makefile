@@ -19,7 +19,7 @@ test: $(READY)  ## lint, types, tests, and every notebook against its stored out
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --nbval --nbval-current-env lcrlib tests notebooks
 
 # Rooted at the checkout, so that a notebook's links to ../docs work. They open rendered.
@@ -38,7 +38,7 @@ bench: $(READY)  ## the measurements of docs/performance.md; ONLY="six eight" pi
 	$(BIN)/python tools/benchmarks/run.py $(ONLY)
 
 course: $(READY)  ## refresh the stored outputs of the lecture and the problem sets
-	$(BIN)/python -m lcrlib._support._execute notebooks/09_lecture.ipynb notebooks/exercises/*.ipynb
+	$(BIN)/python tools/refresh.py notebooks/09_lecture.ipynb notebooks/exercises/*.ipynb
 
 lowest: $(READY)  ## the quick reproduce, assign and grade on the lowest declared versions; needs Python 3.11 or 3.12
 	$(BIN)/python .ci/environments.py lowest $(PYTHON)

@@ -23,7 +23,7 @@ _SMALLER = "Try a smaller game. If you need only the odds, lcrlib.simulate estim
 
 
 class TooLargeError(ValueError, MemoryError):
-    """An exact computation was refused, before it began, because of its size."""
+    """An exact computation was refused because of its size."""
 
 
 def whole(name: str, value: Any, low: int, high: int | None = None) -> int:

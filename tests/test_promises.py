@@ -140,9 +140,9 @@ def test_pickled_variants_dice_and_large_tables_open_whole(stored_rules):
         ("07_your_table", {"players": 3, "chips": 2, "faces": "L=0.2,C=0.1,R=0.15,H=0.55"}),
         ("08_fairer_games", {"max_players": 3, "games": 1000}),
         ("10_house_rules", {"max_players": 3, "games": 1000}),
-        ("11_your_own_rule", {"players": 2, "chips": 2}),
-        ("13_every_table", {"max_players": 7}),
-        ("14_lcr_wild", {"players": 2, "chips": 2}),
+        ("11_your_own_rule", {"players": 3, "chips": 2}),
+        ("13_every_table", {"max_players": 10}),
+        ("14_lcr_wild", {"players": 3, "chips": 2}),
     ],
 )
 def test_a_notebook_copied_from_the_third_release_runs(name, given, tmp_path):

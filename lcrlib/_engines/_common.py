@@ -1,30 +1,9 @@
-"""What several engines need: throws as counts, the roller's view, the cores and the clock."""
+"""What several engines need: the roller's view, the cores and the clock."""
 
 import os
 import time
-from fractions import Fraction
-from functools import lru_cache
-from typing import NamedTuple
 
-from lcrlib._dice import Faces, throws
 from lcrlib._rules import State
-
-
-class Roll(NamedTuple):
-    left: int
-    center: int
-    right: int
-    hold: int
-    probability: Fraction
-
-
-@lru_cache(maxsize=1024)
-def roll_table(faces: Faces, dice: int) -> tuple[Roll, ...]:
-    """`throws`, with the faces counted."""
-    return tuple(
-        Roll(throw.count("L"), throw.count("C"), throw.count("R"), throw.count("H"), chance)
-        for throw, chance in throws(faces, dice).items()
-    )
 
 
 def view_of(state: State) -> tuple[int, ...]:

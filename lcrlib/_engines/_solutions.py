@@ -1,6 +1,6 @@
 """What the solvers return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from math import log10
 from typing import Any
@@ -71,7 +71,7 @@ class LargeSolution(_Odds):
     win_probability: pd.Series
     no_winner_probability: float
     error: float
-    start: Any = None
+    start: Any = field(default=None, kw_only=True)
 
     def _rounded(self, chance: float) -> str:
         return f"{chance:.{int(-log10(self.error or 1))}f}"  # a finished game has no error

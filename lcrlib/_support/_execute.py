@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from lcrlib._engines._common import cores
 from lcrlib._limits import free_memory
-from lcrlib._support._files import TRANSIENT, write_files
+from lcrlib._support._files import TRANSIENT
 
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 _INJECTED = "injected-parameters"  # the tag of the cell that papermill adds
@@ -111,8 +111,3 @@ def stored(source: Path, done: NotebookNode, parameters: dict[str, Any], **metad
             if "execution_count" in output:
                 output.execution_count = count
     return (nbformat.writes(notebook) + "\n").encode()
-
-
-if __name__ == "__main__":  # refresh the stored outputs of the notebooks named
-    for path, result in execute_all({Path(name): {} for name in sys.argv[1:]}).items():
-        write_files(path.parent, {path.name: stored(path, result, {})})

@@ -70,7 +70,7 @@ def outside(game: Any) -> Iterator[tuple[str, Any]]:
     for name, value in found:
         yield name, value
         if is_own(value, module):
-            attributes |= names_in(value.__code__, "ATTR|METHOD") - game._places.keys()
+            attributes |= names_in(value.__code__, "ATTR|METHOD")
         if (id(value), len(attributes)) not in seen:
             seen.add((id(value), len(attributes)))
             parts = _parts(value, module, attributes).items()
@@ -85,7 +85,7 @@ def snapshot(game: Any) -> tuple[tuple[str, Any], ...]:
             return value.dtype, value.shape, value.tobytes()
         if isinstance(value, FunctionType):
             return value.__code__
-        return value if isinstance(value, ModuleType | type) else repr(value)
+        return value if isinstance(value, ModuleType | type | partial) else repr(value)
 
     return tuple((name, key(value)) for name, value in outside(game))
 

@@ -24,10 +24,10 @@ def say(text: str) -> None:
 
 def show_source(function: Callable) -> None:
     """Show a function as it is installed, after those that it calls from the same file."""
-    source, file = inspect.getsource(function), inspect.getmodule(function)
+    body, file = inspect.getsource(function).split('"""')[-1], inspect.getmodule(function)
     beside = [each for each in vars(file).values() if inspect.getmodule(each) is file]
-    used = [f for f in beside if inspect.isfunction(f) and f"{f.__name__}(" in source]
-    say("```python\n" + "\n\n".join(map(inspect.getsource, used)) + "```")
+    used: list[Callable] = [f for f in beside if inspect.isfunction(f) and f"{f.__name__}(" in body]
+    say("```python\n" + "\n\n".join(map(inspect.getsource, [*used, function])) + "```")
 
 
 def code_span(text: str) -> str:

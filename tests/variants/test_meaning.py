@@ -5,7 +5,7 @@ import warnings
 from collections import Counter
 from functools import partial
 from itertools import product
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,6 +18,7 @@ import lcrlib as lcr
 from lcrlib import Game, State, Variant
 from lcrlib._engines import _compiled_turn
 from lcrlib._engines.exact import _variant_graph
+from lcrlib._engines.simulation import _variant_games
 from lcrlib._variants._sample import Turn
 from lcrlib._variants._turn import row_of
 
@@ -103,6 +104,23 @@ def test_a_difference_that_the_sample_missed_is_still_met_when_it_fails(monkeypa
     for engine in (lambda g: lcr.record_games(g, games=100, rng=1).turns, lcr.length_distribution):
         with pytest.warns(UserWarning, match="compiled form differs"):
             assert engine(game).head(20).tolist() == approx(engine(Game(3, chips=2))[:20].tolist())
+
+
+def test_a_mistake_names_the_throw_as_thrown_though_the_rule_changed_it(monkeypatch):
+    game = Variant(2, rule("if throw.C: throw.C = 0; table.center += 1"), chips=1, faces="CH")
+    row = row_of(game, State((1, 1)))
+    monkeypatch.setattr(_compiled_turn, "sample_turns", lambda *_: [Turn(row, "H", row)])
+    monkeypatch.setattr(_variant_games, "_LOOK_AHEAD", 0)
+    with pytest.raises(ValueError, match=r"made chips from nothing.*on the throw C from"):
+        lcr.simulate(game, games=5)
+
+
+def test_a_setting_that_is_named_like_a_field_is_never_stale():
+    settings = ModuleType("settings")
+    game = Variant(3, rule("table.winner = settings.winner", settings=settings), chips=1)
+    for index in (0, 2):
+        settings.winner = index
+        assert lcr.simulate(game, games=5).wins[index + 1] == 5
 
 
 NUMBERS = st.recursive(

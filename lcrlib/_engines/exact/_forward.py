@@ -66,7 +66,7 @@ def push_forward(graph: Graph, layers: list[np.ndarray], deadline: float) -> Tot
                     turns, *_ = added = _sweep(*piece, waiting)
                     totals, swept = totals + added, swept + len(nodes)
                     check_time(deadline)
-                    if swept > SWEEPS * playing and done < HOPELESS:
+                    if swept > SWEEPS * playing * max(1, done / HOPELESS):
                         return None
     turns, squares, rolls, sums = totals.tolist()
     nobody, *wins = np.bincount(graph.winners[ends], waiting[playing:, 0], graph.places + 1)

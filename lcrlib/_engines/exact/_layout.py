@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lcrlib._engines._common import roll_table
+from lcrlib._dice import throws
 from lcrlib._engines._jit import kernel
 from lcrlib._rules import Game
 from lcrlib._states import layer_size
@@ -42,17 +42,17 @@ def layout_bytes(game: Game, top: int) -> int:
 def _throws(game: Game, most_dice: int) -> tuple[np.ndarray, np.ndarray]:
     by_dice: dict[tuple[int, ...], dict[int, Fraction]] = defaultdict(lambda: defaultdict(Fraction))
     for dice in range(most_dice + 1):
-        for roll in roll_table(game.faces, dice):
+        for throw, chance in throws(game.faces, dice).items():
+            right, center, left = map(throw.count, "RCL")
             if game.players == 2:  # both neighbours are the next seat
-                by_dice[roll.left + roll.right, roll.center, 0][dice] += roll.probability
-            else:
-                by_dice[roll.right, roll.center, roll.left][dice] += roll.probability
-    throws = sorted(by_dice)
+                right, left = right + left, 0
+            by_dice[right, center, left][dice] += chance
+    moves = sorted(by_dice)
     chances = [
-        [by_dice[throw][min(kept + sum(throw), most_dice)] for throw in throws]
+        [by_dice[move][min(kept + sum(move), most_dice)] for move in moves]
         for kept in range(most_dice + 1)
     ]
-    return np.array(throws), np.array(chances, float)
+    return np.array(moves), np.array(chances, float)
 
 
 def lay_out(game: Game, top: int) -> Layout:
@@ -73,8 +73,8 @@ def lay_out(game: Game, top: int) -> Layout:
         last = np.concatenate([last[: layer_size(stacks, chips)] for chips in range(top + 1)])
     last_place = np.empty(len(last), np.uint32 if len(last) < 2**32 else np.int64)
     _count_repeats(last, last_place, np.zeros(top + 1, np.int64))
-    throws, chances = _throws(game, min(game.max_dice, top))
-    return Layout(players, terms.copy(), throws, chances, finished.copy(), last, last_place)
+    moves, chances = _throws(game, min(game.max_dice, top))
+    return Layout(players, terms.copy(), moves, chances, finished.copy(), last, last_place)
 
 
 def place(layout: Layout, stacks: tuple[int, ...]) -> int:

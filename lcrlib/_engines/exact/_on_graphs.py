@@ -20,10 +20,9 @@ from lcrlib._engines.exact._forward import push_forward
 from lcrlib._engines.exact._graphs import NOBODY, ROLLS, SQUARES, TURNS, UNSETTLED, Graph, Totals
 from lcrlib._engines.exact._variant_graph import variant_graph
 from lcrlib._engines.exact._views import view_graph, views_of
-from lcrlib._limits import MAX_TURNS, TooLargeError, require_memory, whole
+from lcrlib._limits import MAX_TURNS, TooLargeError, require_memory
 from lcrlib._progress import progress
 from lcrlib._protocol import CheckedRules
-from lcrlib._results import seat_index
 from lcrlib._rules import Game, State
 from lcrlib._variants._variant import Variant
 
@@ -115,24 +114,18 @@ def _too_long(reason: str) -> TooLargeError:
     )
 
 
-def chips_on_graph(game: Game, turns: int, start: State | None) -> pd.DataFrame:
-    state, turns = game._start_at(start), whole("turns", turns, 1, MAX_TURNS)
-    require_memory(
-        "expected_chips", turns * game.players, 16 * turns * game.players, "Ask for fewer turns."
-    )
-    rows = np.tile(np.array(state.chips, float), (turns, 1))
-    if state.winner is None and turns > 1:
-        views, (seats,) = views_of([state])
-        graph, _, chips = view_graph(game, views, "expected_chips")
-        require_memory("expected_chips", chips.size, 40 * chips.size)
-        ends = graph.winners != PLAYING
-        places, size = np.arange(graph.places), graph.turning[:, None]
-        came_from = np.where(places < size, (places - 1) % size.clip(1), places)
-        stacks = chips.astype(float)  # from each node, so many turns later
-        with progress("Following every game", turns) as advance:
-            for turn in range(1, turns):
-                stacks = np.take_along_axis(graph.P @ stacks, came_from, axis=1)
-                stacks[ends] = chips[ends]
-                rows[turn, seats] = stacks[0]
-                advance(1)
-    return pd.DataFrame(rows, pd.RangeIndex(1, turns + 1, name="turn"), seat_index(game.players))
+def chips_on_graph(game: Game, state: State, rows: np.ndarray) -> None:
+    """Fill in each seat's expected stack at the start of each later turn."""
+    views, (seats,) = views_of([state])
+    graph, _, chips = view_graph(game, views, "expected_chips")
+    require_memory("expected_chips", chips.size, 40 * chips.size)
+    ends = graph.winners != PLAYING
+    places, size = np.arange(graph.places), graph.turning[:, None]
+    came_from = np.where(places < size, (places - 1) % size.clip(1), places)
+    stacks = chips.astype(float)  # from each node, so many turns later
+    with progress("Following every game", len(rows)) as advance:
+        for row in rows[1:]:
+            stacks = np.take_along_axis(graph.P @ stacks, came_from, axis=1)
+            stacks[ends] = chips[ends]
+            row[seats] = stacks[0]
+            advance(1)

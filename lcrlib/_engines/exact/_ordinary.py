@@ -16,9 +16,8 @@ from lcrlib._engines.exact._by_turns import by_turns_bytes, play_turns, solve_by
 from lcrlib._engines.exact._graphs import Totals
 from lcrlib._engines.exact._opening import opening_dice
 from lcrlib._engines.exact._stepper import stepper_for
-from lcrlib._limits import MAX_TURNS, free_memory, require_memory, whole
+from lcrlib._limits import free_memory, require_memory
 from lcrlib._progress import progress
-from lcrlib._results import seat_index
 from lcrlib._rules import Game, State
 from lcrlib._states import layer_size, states_up_to
 
@@ -87,18 +86,11 @@ def _mean_dice(
     return [min(state.chips[state.seat - 1], game.max_dice), *later]
 
 
-def ordinary_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
-    """Each seat's expected stack at the start of each turn of a game with no house rule."""
-    state, turns = game._start_at(start), whole("turns", turns, 1, MAX_TURNS)
-    cells = turns * game.players
-    require_memory("expected_chips", cells, 8 * cells, advice=_FEWER)
-    means = []
-    if turns > 1 and not state.winner:
-        with progress(_FOLLOWING, None) as advance:
-            means = _mean_dice(game, state, turns - 1, advance)
-
-    rows = np.empty((turns, game.players))
-    rows[0] = chips = np.array(state.chips, float)
+def ordinary_chips(game: Game, state: State, rows: np.ndarray) -> None:
+    """Fill in each seat's expected stack at the start of each later turn, with no house rule."""
+    with progress(_FOLLOWING, None) as advance:
+        means = _mean_dice(game, state, len(rows) - 1, advance)
+    chips = rows[0].copy()
     first_die, later_die = face_chances(game._dice(state)[0]), face_chances(game.faces)
     for played, dice in enumerate(means):
         die = later_die if played else first_die
@@ -109,8 +101,6 @@ def ordinary_chips(game: Game, turns: int, start: State | None) -> pd.DataFrame:
         chips[(roller + 1) % game.players] += right
         rows[played + 1] = chips
     rows[len(means) + 1 :] = chips
-    index = pd.RangeIndex(1, turns + 1, name="turn")
-    return pd.DataFrame(rows, index=index, columns=seat_index(game.players), copy=False)
 
 
 def ordinary_seconds(game: Game, start: State | None) -> float:

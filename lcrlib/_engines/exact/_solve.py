@@ -3,6 +3,7 @@
 from math import inf
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from lcrlib._engines._solutions import Solution
@@ -20,9 +21,9 @@ from lcrlib._engines.exact._ordinary import (
 )
 from lcrlib._engines.exact._sizes import Extent, graph_seconds
 from lcrlib._engines.exact._variant_graph import variant_graph
-from lcrlib._limits import TooLargeError, free_memory
+from lcrlib._limits import MAX_TURNS, TooLargeError, free_memory, require_memory, whole
 from lcrlib._protocol import Rules
-from lcrlib._results import by_seat
+from lcrlib._results import by_seat, seat_index
 from lcrlib._rules import Game, State, check_game, has_box_rules
 from lcrlib._variants._variant import Variant
 
@@ -156,4 +157,11 @@ def expected_chips(game: Game, *, turns: int = 10, start: State | None = None) -
     [1.5, 3.5, 3.0, 3.5]
     """
     check_game(game)
-    return (ordinary_chips if has_box_rules(game) else chips_on_graph)(game, turns, start)
+    state, turns = game._start_at(start), whole("turns", turns, 1, MAX_TURNS)
+    cells = turns * game.players
+    require_memory("expected_chips", cells, 8 * cells, "Ask for fewer turns.")
+    rows = np.tile(np.array(state.chips, float), (turns, 1))
+    if state.winner is None and turns > 1:
+        (ordinary_chips if has_box_rules(game) else chips_on_graph)(game, state, rows)
+    index = pd.RangeIndex(1, turns + 1, name="turn")
+    return pd.DataFrame(rows, index, seat_index(game.players), copy=False)

@@ -75,7 +75,8 @@ def solve_large_until(game: Game, start: State | None, deadline: float) -> Large
     state = game._start_at(start)
     wins = (np.arange(1, game.players + 1) == state.winner).astype(float)
     if state.winner is not None:
-        return LargeSolution(game, by_seat(wins, "win_probability"), 1 - wins.sum(), 0.0, start)
+        odds = by_seat(wins, "win_probability")
+        return LargeSolution(game, odds, 1 - wins.sum(), 0.0, start=start)
     table, seats = _table_for(game, start)
     base, largest, middle = _plan(table)
     if not (kept := _kept(base, largest)):
@@ -103,7 +104,7 @@ def solve_large_until(game: Game, start: State | None, deadline: float) -> Large
     # The wary error is often far too generous, so it is no ground for a refusal.
     error += (wary - likely) * scale + (RARE if table.players < game.players else 0)
     nobody = max(0.0, 1 - float(wins.sum())) if game.dot_to_win else 0.0
-    return LargeSolution(game, by_seat(wins, "win_probability"), nobody, float(error), start)
+    return LargeSolution(game, by_seat(wins, "win_probability"), nobody, float(error), start=start)
 
 
 class _Resumed(Game):

@@ -20,8 +20,7 @@ from math import ceil, comb, log10
 import numpy as np
 from scipy import sparse
 
-from lcrlib._dice import face_chances
-from lcrlib._engines._common import roll_table
+from lcrlib._dice import face_chances, throws
 from lcrlib._rules import Game
 
 _MOST_STATES = 50_000
@@ -45,12 +44,12 @@ def _turn_matrices(game: Game, chips: int) -> tuple[sparse.csr_array, sparse.csr
     moves = []
     for dice in range(min(chips, game.max_dice) + 1):
         sources = np.flatnonzero(np.minimum(held[:-1], game.max_dice) == dice)
-        for roll in roll_table(game.faces, dice):
+        for throw, chance in throws(game.faces, dice).items():
             after = states[sources]
-            after[:, :dice] = np.repeat([center - 1, center, 1, 0], roll[:4])
+            after[:, :dice] = np.repeat([center - 1, center, 1, 0], [*map(throw.count, "LCRH")])
             targets = np.searchsorted(codes, np.sort(from_next_seat[after]) @ place_values)
-            chances = np.full(len(sources), float(roll.probability))
-            visits = alone[sources] & (roll.hold == dice or not game.dot_to_win)
+            chances = np.full(len(sources), float(chance))
+            visits = alone[sources] & (throw.count("H") == dice or not game.dot_to_win)
             moves.append((chances, targets, sources, visits))
     chances, targets, sources, visits = map(np.concatenate, zip(*moves, strict=True))
     shape = (len(states), len(states))

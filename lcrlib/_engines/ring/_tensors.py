@@ -23,8 +23,7 @@ import numpy as np
 from scipy.linalg.blas import dsyrk
 from scipy.linalg.lapack import dgesdd, dpstrf
 
-from lcrlib._dice import Faces, holding_left
-from lcrlib._engines._common import roll_table
+from lcrlib._dice import Faces, holding_left, throws
 from lcrlib._rules import Game
 
 TOLERANCE = 5e-8  # singular values below this part of the largest are dropped
@@ -91,9 +90,9 @@ class TensorRing:
         ways = len(self.gain_ahead)
         chance = np.zeros((ways, self.size, ways, self.size))
         for stack in range(self.size):
-            for roll in roll_table(faces, min(stack, self.max_dice)):
-                kept = stack - roll.left - roll.center - roll.right
-                chance[roll.left, : kept + 1, roll.right, stack] += float(roll.probability)
+            for throw, share in throws(faces, min(stack, self.max_dice)).items():
+                kept = stack - len(throw) + throw.count("H")
+                chance[throw.count("L"), : kept + 1, throw.count("R"), stack] += float(share)
         return (chance @ self.exactly).reshape(ways, 1, -1, self.size)
 
     def turn(self, seat: int, throw: np.ndarray, tolerance: float) -> None:

@@ -31,6 +31,7 @@ class VariantGames(NamedTuple):
     tables: np.ndarray  # [_NOW, _BEFORE the last roll, or as _DEALT]
     throw: np.ndarray  # [0]
     counts: np.ndarray  # [face]: the same memory as `throw`
+    thrown: np.ndarray  # [0]: the code of the last throw, since a turn may change `counts`
     broke: np.ndarray  # [seat]: whether it has had no chips at the end of a turn
     done: np.ndarray  # [0]: the games finished
     records: np.ndarray
@@ -38,7 +39,7 @@ class VariantGames(NamedTuple):
     all_chips: int
     last_holder_wins: bool
     turn_limit: int
-    detailed: bool  # whether `broke` and the table _BEFORE are kept, which takes time
+    detailed: bool  # whether `thrown`, `broke` and the table _BEFORE are kept, which takes time
 
 
 @register_jitable(forceinline=True)
@@ -77,7 +78,7 @@ def _play_games(turn: Callable, chunk: VariantGames, totals: np.ndarray) -> None
             used, rolls = used + dice, rolls + 1
             table.seat = seat & 0xFFFF  # the mask shows the compiler that it is not negative
             if chunk.detailed:
-                tables[_BEFORE] = tables[_NOW]
+                tables[_BEFORE], chunk.thrown[0] = tables[_NOW], codes
             turn(table, throw)
 
             held = bits = 0
@@ -137,6 +138,7 @@ class VariantSimulator(OneByOne):
             tables=rows.view(self.turn.table_type)[:, 0],
             throw=throw,
             counts=throw.view(np.int64),
+            thrown=np.zeros(1, np.int64),
             broke=np.zeros(self.game.players, bool),
             done=np.zeros(1, np.int64),
             records=np.zeros(games, RECORD),
@@ -168,12 +170,13 @@ class VariantSimulator(OneByOne):
                         _play_games(plain_turn, chunk, next(dice))
             except Exception:
                 too_long = chunk.records[chunk.done[0]].turns > self.limit
+                counts = chunk.thrown >> 8 * np.arange(len(chunk.counts)) & 0xFF
                 if detailed and too_long:
-                    last = where(self.game, rows[_BEFORE], self.turn.letters(chunk.counts))
+                    last = where(self.game, rows[_BEFORE], self.turn.letters(counts))
                     raise endless(self.game, self.limit, f", {last}") from None
                 if not compiled and not too_long:
                     raise
                 if detailed:  # this raises the rule's own mistake, or stops trusting the compiler
-                    self.turn.compare(rows[_BEFORE], chunk.counts, None)
+                    self.turn.compare(rows[_BEFORE], counts, None)
                 return self.records(games, seed, index, stop)  # the same dice meet it again
         return chunk.records

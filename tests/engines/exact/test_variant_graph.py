@@ -66,6 +66,21 @@ def test_a_game_too_long_for_sweeps_is_solved_by_elimination(monkeypatch):
     assert solved.error_bound != swept.error_bound
 
 
+def test_a_rare_game_that_is_very_long_is_solved_too():
+    def stalls(table, throw):
+        if not table.stalled:
+            table.stalled = 1
+            if not throw.W:
+                table.winner = 0
+        elif throw.X:
+            table.winner = 1
+
+    faces = {"W": 0.01, "X": 1e-7, "H": 0.99 - 1e-7}
+    solved = lcr.solve(Variant(2, stalls, chips=1, faces=faces, memory={"stalled": 0}))
+    assert solved.win_probability.tolist() == approx([0.99, 0.01])
+    assert solved.mean_turns == approx(1 + 0.01 / 1e-7)
+
+
 def test_stacks_too_tall_for_a_byte():
     rules = {"chips": (130, 1), "faces": "CCCL", "max_dice": 4}
     ours, theirs = lcr.solve(Variant(2, lcr.pay, **rules)), lcr.solve(lcr.Game(2, **rules))

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from lcrlib._engines._common import roll_table
+from lcrlib import _dice
 from lcrlib._engines.simulation import _lane_dice
 
 
@@ -50,5 +50,5 @@ def test_dice_are_exactly_fair_over_all_words(faces, width):
     assert times.tolist() == [len(kept) // dice.throws] * dice.throws
     for thrown in range(dice.per_word + 1):
         found = Counter(_lane_dice.read_dice(throws, i, thrown, dice) for i in range(dice.throws))
-        fair = {(r.left, r.right, r.center): r.probability for r in roll_table(faces, thrown)}
+        fair = {(*map(t.count, "LRC"),): p for t, p in _dice.throws(faces, thrown).items()}
         assert {roll: Fraction(count, dice.throws) for roll, count in found.items()} == fair
