@@ -28,15 +28,16 @@ def refuse_large_chain(game: Any) -> None:
     if not isinstance(game, ChipGame):
         return
     n, top, chances = game.players, sum(game.stacks), face_chances(game.faces)
-    out_after = getattr(game, "out_after", None)
-    kinds = 1 if out_after is None else out_after  # of seat with no chips, by its passes
+    out_after, both_ways = getattr(game, "out_after", None), bool(chances["L"] and chances["R"])
+    kinds = both_ways if out_after == 0 else out_after or 1  # of seat with no chips, by its passes
     size = 0
     for holders in range(min(n, top), 0, -1):
-        size += n * comb(n, holders) * comb(top, holders) * kinds ** (n - holders)
+        rollers = holders if out_after == 0 else n
+        size += rollers * comb(n, holders) * comb(top, holders) * kinds ** (n - holders)
         if size > 10**18:
             break
     if not isinstance(game, Game):  # a Variant reaches many of them only if chips pass both ways
-        size = size // 5 if chances["L"] and chances["R"] else 0
+        size = size // 5 if both_ways else 0
     need = size * (300 + 8 * n + 40 * len(throws(game.faces, min(game.max_dice, top))))
     if size > MAX_STATES:
         reason = f"it takes at most {MAX_STATES:,} (lcrlib.solve goes further)"

@@ -60,7 +60,6 @@ def enumerate_states(game: Game) -> Iterator[State]:
     Returns
     -------
     iterator of State
-        ``count_states(game)`` states.
 
     Examples
     --------

@@ -34,8 +34,9 @@ def _random_turns(game: Any, state: State, rng: Any, limit: int) -> Iterator[tup
     generator, turns = np.random.default_rng(seed_from(rng)), int(rough_turns(game, state))
     advice = "Try a smaller game, or lcrlib.record_games for a summary of each game."
     require_memory("play", turns, turns * (4 * game.players + 600), advice)
+    dice = 1
     for turn in count(1):
-        if state.winner is not None:
+        if dice and state.winner is not None:  # a pass ends no game, and most turns are passes
             return
         faces, dice = game._dice(state)
         throw = _throw(faces, dice, generator) if dice else ""
@@ -106,12 +107,13 @@ def play(
     else:
         raise ValueError("rng must not be given with rolls, which already say what the dice showed")
 
-    rows, stacks = [], array("h")
+    rows, stacks, chips_now = [], array("h"), array("h", state.chips)
     with progress("Playing", None) as advance:
         for throw, after in turns:
             went_out = isinstance(after, HouseState) and after.passes[state.seat - 1] == OUT
-            rows.append((state.seat, throw, after.seat, went_out, after.winner))
-            stacks.extend(after.chips)
+            rows.append((state.seat, throw, after.seat, went_out, after.winner if throw else None))
+            chips_now = array("h", after.chips) if throw else chips_now
+            stacks.extend(chips_now)
             state = after
             advance(1)
 

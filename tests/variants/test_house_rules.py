@@ -135,6 +135,12 @@ def test_too_large_a_game_is_refused(function, game):
         function(game)
 
 
+@pytest.mark.parametrize("game", [Game(7, out_after=0), Game(6, out_after=2)])
+def test_a_chain_just_past_the_limit_is_refused_before_any_work(game):
+    with pytest.raises(lcr.TooLargeError, match="build_chain needs about"):
+        lcr.build_chain(game)
+
+
 @pytest.mark.parametrize(
     ("name", "value"),
     [("dot_to_win", "no"), ("dot_to_win", 1), *(("out_after", k) for k in (-1, 1.5, False, 1001))],
