@@ -15,7 +15,7 @@ from lcrlib._dice import face_chances, throws
 from lcrlib._limits import TooLargeError, refusal, require_memory
 from lcrlib._moves import ChipGame
 from lcrlib._protocol import CheckedRules, brief, warn_of_seats_from_zero
-from lcrlib._rules import Game
+from lcrlib._rules import Game, has_box_rules
 
 MAX_STATES = 1_000_000  # for a Game or a Variant
 MAX_RULE_STATES = 500_000
@@ -47,10 +47,10 @@ def refuse_large_chain(game: Any) -> None:
 
 def check_growth(rules: Any, states: list, done: int, moves: int, limit: int = 0) -> None:
     """Stop a search, which has `done` so many states, if it has found too many."""
-    is_own = isinstance(rules, CheckedRules)
+    is_own, is_box = isinstance(rules, CheckedRules), has_box_rules(rules)
     limit = limit or (MAX_RULE_STATES if is_own else MAX_STATES + 1)  # one may be the opening
     growth = (_bytes(states[-1]) - _bytes(states[0])) * len(states) if done % 500 == 0 else 0
-    if len(states) > limit or (is_own and (moves > _MAX_MOVES or growth > _MAX_GROWTH)):
+    if len(states) > limit or (not is_box and (moves > _MAX_MOVES or growth > _MAX_GROWTH)):
         raise TooLargeError(
             f"a chain takes at most {limit:,} states, {_MAX_MOVES:,} moves between them and "
             f"{_MAX_GROWTH / 1e9:g} GB of growing states, and this game has more. "

@@ -202,6 +202,5 @@ def _simulated(game: Any, start: Any, seed: int, seconds: float, enough: float =
             late = monotonic() > deadline and (games > 0 or not patient)
             if answer.cost == 0 or games >= enough or late:
                 break
-    if start is None:
-        simulator.check(wins, games)
+    simulator.check(wins, games)
     return answer

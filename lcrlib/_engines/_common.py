@@ -5,6 +5,8 @@ import time
 
 from lcrlib._rules import State
 
+PLAYING = -1  # in place of a winner
+
 
 def view_of(state: State) -> tuple[int, ...]:
     """The stacks as the roller sees them: its own first, the previous seat's last."""

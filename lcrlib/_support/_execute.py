@@ -36,9 +36,7 @@ class _OwnKernel(AsyncKernelManager):
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         # Idle BLAS threads spin on the core that the other notebook needs.
         environment = {"OPENBLAS_NUM_THREADS": "1", **os.environ}
-        environment.pop(
-            "MPLBACKEND", None
-        )  # it has no bearing on stored figures, and may not exist
+        environment.pop("MPLBACKEND", None)  # stored figures do not use it, and it may not exist
         await super().start_kernel(**{**options, "env": environment})
 
 

@@ -115,14 +115,15 @@ def stacks(name: str, value: Any, most: int) -> int | tuple[int, ...]:
         raise refuse(name, allowed, value) from None
 
 
-def _chance(value: Any) -> float | Fraction | None:
-    """Read 0.2, 20% or 1/5. A fraction stays exact."""
-    text = str(value).strip(" '\"")
-    if isinstance(value, Fraction) or re.fullmatch(r"-?\d{1,99} */ *[1-9]\d{0,99}", text):
-        return Fraction(text.replace(" ", ""))
-    if (read := number(text.removesuffix("%"))) is None:
+def ratio(value: Any) -> float | Fraction | None:
+    """Read 0.2, 20% or 1/5, which stays exact; None if `value` is none of these."""
+    text = str(value).strip().replace("−", "-")
+    top, slash, bottom = text.removesuffix("%").partition("/")
+    above, below = number(top), number(bottom if slash else 1)
+    if above is None or not below:
         return None
-    return float(read / 100 if text.endswith("%") else read)
+    scale = 100 if text.endswith("%") else 1
+    return Fraction(above) / Fraction(below) / scale if slash else float(above / scale)
 
 
 def _chances(name: str, value: Any) -> dict[str, float | Fraction]:
@@ -138,7 +139,7 @@ def _chances(name: str, value: Any) -> dict[str, float | Fraction]:
         pairs = list(zip(parts[::2], texts, strict=True))
     chances: dict[str, float | Fraction] = {}
     for face, text in pairs:
-        letter, chance = str(face).upper().replace(".", "H"), _chance(text)
+        letter, chance = str(face).upper().replace(".", "H"), ratio(str(text).strip(" '\""))
         if chance is None or letter in chances:
             raise refuse(name, allowed, value)
         chances[letter] = chance

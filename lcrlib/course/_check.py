@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from lcrlib._rules import Game, check_game
-from lcrlib._support._typed import number
+from lcrlib._rules import Game, check_game, house_rules
+from lcrlib._support._typed import ratio
 from lcrlib.course._problems import PROBLEMS, Cases
 from lcrlib.course._programs import PROGRAMS, Objection
 
@@ -32,24 +32,13 @@ class CheckFailed(AssertionError):
         return [str(self)]
 
 
-def _from_text(text: str) -> float:
-    """Read 0.3859, 3087/8000, 38.59% or 1,976."""
-    text = text.strip().replace("−", "-")
-    top, slash, bottom = text.removesuffix("%").partition("/")
-    above = number(top)
-    below = number(bottom if slash else 1)
-    if above is None or not below:
+def _as_number(answer: Any) -> float:
+    """Read any one number: a Decimal, a Fraction, text, a symbolic value or a list of one."""
+    if isinstance(answer, str) and (answer := ratio(answer)) is None:
         raise Objection(
             "that text is not a number. Leave out the quotation marks, so that Python works it "
             "out, and write a decimal with a point."
         )
-    return float(above / below) / (100 if text.endswith("%") else 1)
-
-
-def _as_number(answer: Any) -> float:
-    """Read any one number: a Decimal, a Fraction, text, a symbolic value or a list of one."""
-    if isinstance(answer, str):
-        return _from_text(answer)
     if callable(answer):
         raise Objection("that is a function. Call it, and give the number that it returns.")
     if isinstance(answer, tuple) and len(answer) > 1:
@@ -118,18 +107,12 @@ def _rounds_to(answer: float, value: float) -> bool:
     return any(isclose(answer, float(f"{value:.{n}g}"), rel_tol=1e-9) for n in range(4, 12))
 
 
-def _house_rule(game: Game) -> str | None:
-    if game.dot_to_win:
-        return "dot_to_win"
-    return None if game.out_after is None else "out_after"
-
-
 def _cases(problem: str, game: Game, seed: int, right: float | None) -> Cases:
     """The right answer with general advice, and then the usual mistakes with their hints.
 
     A teacher's problem keeps the hints of the packaged one while it has the same answer.
     """
-    if problem in PROBLEMS and not _house_rule(game):
+    if problem in PROBLEMS and not house_rules(game):
         cases = PROBLEMS[problem](game, seed)
         packaged, advice = next(cases)
         if right is None or isclose(right, packaged, rel_tol=1e-6):
@@ -201,8 +184,8 @@ def checker(game: Game, *, seed: int = 1, answers: str = "") -> Callable[[str, A
     Problem 2.1: correct.
     """
     check_game(game)
-    if _house_rule(game) and not answers:
-        raise ValueError(f"the problem sets have no answers for a game with {_house_rule(game)}")
+    if (rules := house_rules(game)) and not answers:
+        raise ValueError(f"the problem sets have no answers for a game with {rules[0]}")
     dealt = unseal(answers)
     known = [*dealt, *PROGRAMS] if answers else sorted([*PROBLEMS, *PROGRAMS])
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from lcrlib._engines._compare import seat_list
+from lcrlib._engines._compare import AnyResult, seat_list
 from lcrlib._engines._solutions import LargeSolution, Solution
 from lcrlib._moves import ChipGame
 from lcrlib._protocol import name_of
@@ -14,21 +14,19 @@ from lcrlib._results import Simulation
 from lcrlib.notebook._display import table_cells
 from lcrlib.notebook._latex import escape, latex
 
-Result = Solution | LargeSolution | Simulation
-
 _PAGE_POINTS, _PAGE_ROWS = 355, 40  # room for a table in small type
 
 DOCUMENT_NAME = "all_tables_and_figures.tex"
 DOCUMENT = (files("lcrlib.notebook") / DOCUMENT_NAME).read_bytes()
 
 
-def game_and_methods(results: Sequence[Result]) -> str:
+def game_and_methods(results: Sequence[AnyResult]) -> str:
     """Sentences that name the game of some tables, and say how each size's values were found."""
 
-    def sizes(some: Sequence[Result]) -> str:
+    def sizes(some: Sequence[AnyResult]) -> str:
         return f"{seat_list(sorted({result.game.players for result in some}))} players"
 
-    def values(some: Sequence[Result]) -> str:
+    def values(some: Sequence[AnyResult]) -> str:
         return "Values" if len(some) == len(results) else f"Values for {sizes(some)}"
 
     game = results[0].game

@@ -127,7 +127,7 @@ class Run:
         say(caption)
 
     def for_paper(
-        self, name: str, item: Table | Axes, caption: str, results: Iterable[_floats.Result] = ()
+        self, name: str, item: Table | Axes, caption: str, results: Iterable[_floats.AnyResult] = ()
     ) -> None:
         """Keep a table or figure as a LaTeX float, paper_`name`.tex, without showing it.
 

@@ -8,16 +8,16 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from lcrlib._engines._compare import percentile
-from lcrlib._engines._solutions import LargeSolution, RationalSolution, Solution
+from lcrlib._engines._compare import AnyResult, percentile
 from lcrlib._results import Simulation
 from lcrlib.plots._style import BLUE, COLOURS, GREY, RED, axes, line_style, whole_ticks
 
-_Result = Solution | LargeSolution | RationalSolution | Simulation
 _PIXELS = 1500
 
 
-def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None = None) -> Axes:
+def win_probability(
+    results: AnyResult | Mapping[str, AnyResult], *, ax: Axes | None = None
+) -> Axes:
     """Plot each seat's chance of winning, with bars of two standard errors where simulated.
 
     A game that is both simulated and computed has the computed curve laid over its points.
@@ -33,7 +33,7 @@ def win_probability(results: _Result | Mapping[str, _Result], *, ax: Axes | None
     'Seat, in turn order'
     """
     labelled = results if isinstance(results, Mapping) else {"": results}
-    if not labelled or not all(isinstance(result, _Result) for result in labelled.values()):
+    if not labelled or not all(isinstance(result, AnyResult) for result in labelled.values()):
         raise TypeError("results must be a result of solve or simulate, or a dict of them by label")
     ax = axes(ax)
     simulated = [result.game for result in labelled.values() if isinstance(result, Simulation)]

@@ -7,15 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import SymLogNorm
 
-from lcrlib._engines._solutions import LargeSolution, Solution
-from lcrlib._results import Simulation
+from lcrlib._engines._compare import AnyResult
 from lcrlib.plots._style import GREY, WIDTH, axes, line_style, whole_ticks
 
-_Results = Mapping[int, Solution | LargeSolution | Simulation]
 _LINEAR = 5  # percent; the scale is compressed past this, or two players would flatten the rest
 
 
-def _edges(results: _Results) -> pd.DataFrame:
+def _edges(results: Mapping[int, AnyResult]) -> pd.DataFrame:
     """In percent, a row for each table. A game that nobody wins is played again."""
     chances = {n: result.win_probability for n, result in results.items()}
     return pd.DataFrame({n: 100 * (len(p) * p / p.sum() - 1) for n, p in chances.items()}).T
@@ -28,7 +26,7 @@ def _scale(edges: pd.DataFrame) -> tuple[float, list[int]]:
     return reach, sorted([0, *steps, *(-step for step in steps)])
 
 
-def seat_edges(results: _Results, *, ax: Axes | None = None) -> Axes:
+def seat_edges(results: Mapping[int, AnyResult], *, ax: Axes | None = None) -> Axes:
     """Plot how far each seat is above or below a fair share, with a line for each table.
 
     Parameters
@@ -58,7 +56,7 @@ def seat_edges(results: _Results, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def edge_map(results: _Results, *, ax: Axes | None = None) -> Axes:
+def edge_map(results: Mapping[int, AnyResult], *, ax: Axes | None = None) -> Axes:
     """Draw the edges of `seat_edges` as a grid of numbers, with a row for each table.
 
     To stay readable, it has whole percents past 10 seats, and colours alone past 22.

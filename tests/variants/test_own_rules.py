@@ -118,6 +118,14 @@ def test_endless_states_meet_a_limit(monkeypatch):
         lcr.simulate(counting, max_turns=2_000)
 
 
+def test_only_the_box_rules_have_no_limit_on_moves(monkeypatch):
+    monkeypatch.setattr(_checks, "_MAX_MOVES", 100)
+    assert lcr.build_chain(lcr.Game(2)).P.nnz > 100
+    for game in (lcr.Game(2, dot_to_win=True), lcr.Variant(2, lcr.pay)):
+        with pytest.raises(lcr.TooLargeError, match="100 moves between them"):
+            lcr.build_chain(game)
+
+
 class ThrowsItsOwnDie(FirstSix):
     def __init__(self):
         self.die = random.Random(1)

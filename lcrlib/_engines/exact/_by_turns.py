@@ -8,15 +8,17 @@ Nothing is subtracted, so leaving out some probability lowers each answer by at 
 """
 
 from collections.abc import Iterator
-from math import comb, fsum
+from concurrent.futures import ThreadPoolExecutor
+from math import comb, inf
 from typing import NamedTuple
 
 import numpy as np
 
-from lcrlib._engines.exact._graphs import Totals
+from lcrlib._engines._common import cores
 from lcrlib._engines.exact._kernels import Layers
 from lcrlib._engines.exact._layout import layout_bytes
-from lcrlib._engines.exact._stepper import Stepper, clear
+from lcrlib._engines.exact._stepper import Stepper
+from lcrlib._progress import progress
 from lcrlib._rules import Game, State
 from lcrlib._states import layer_size
 
@@ -52,60 +54,52 @@ def _groups(edges: np.ndarray, low: int, high: int, room: int) -> Iterator[tuple
     yield low, high
 
 
-def play_turns(stepper: Stepper, state: State, budget: float, bottom: int = 1) -> Iterator[Turn]:
+def play_turns(
+    game: Game, state: State, budget: float, bottom: int = 1, deadline: float = inf
+) -> Iterator[Turn]:
     """Play from an unfinished state until nothing is left to follow.
 
     The top layer only ever loses, so it is dropped for good once it holds less than its share of
     `budget`, which is its share of the work. The caller stops before any game can have fewer than
     `bottom` chips.
     """
-    game, edges, high = stepper.game, stepper.edges, sum(state.chips)
+    high = sum(state.chips)
     views, spare = _room(game, high, bottom)
-    allowed = budget * np.diff(edges) / views
-    # Passing the dice on moves the layers up by `spare` places, and the next time down again.
-    mass = np.empty(views + spare)
-    begins = edges - edges[bottom]
-    targets = begins + spare
+    # Threads of its own, which no other caller and no forked child can inherit.
+    with progress("Following every game", None) as advance, ThreadPoolExecutor(cores()) as pool:
+        stepper = Stepper(game, high, pool, advance, deadline)
+        allowed = budget * np.diff(stepper.edges) / views
+        # Passing the dice on moves the layers up by `spare` places, and the next time down again.
+        mass = np.empty(views + spare)
+        begins = stepper.edges - stepper.edges[bottom]
+        targets = begins + spare
 
-    low = max(bottom, high - game.max_dice)
-    clear(mass[begins[low] : begins[high + 1]])
-    for total, place, chance in stepper.first_roll(state):
-        mass[begins[total] + place] = chance
-    while True:
-        won = stepper.collect(Layers(mass, begins, low, high))
-        groups = list(_groups(edges, low, high, spare))
-        order = groups if targets[0] < begins[0] else reversed(groups)  # into places already read
-        moved = {group: stepper.pass_on(Layers(mass, begins, *group), targets) for group in order}
-        begins, targets = targets, begins
-        held = np.concatenate([moved[group] for group in groups])
+        low = max(bottom, high - game.max_dice)
+        for total in range(low, high + 1):  # a layer at a time, so that Ctrl-C gets through
+            mass[begins[total] : begins[total + 1]] = 0
+        for total, place, chance in stepper.first_roll(state):
+            mass[begins[total] + place] = chance
+        while True:
+            won = stepper.collect(Layers(mass, begins, low, high))
+            groups = list(_groups(stepper.edges, low, high, spare))
+            order = groups if targets[0] < begins[0] else groups[::-1]  # into places already read
+            moved = {each: stepper.pass_on(Layers(mass, begins, *each), targets) for each in order}
+            begins, targets = targets, begins
+            held = np.concatenate([moved[group] for group in groups])
 
-        in_layer = dict(enumerate(held.sum(axis=1).tolist(), low))
-        dropped = 0.0
-        while low <= high and in_layer[high] <= allowed[high]:
-            dropped += in_layer[high]
-            high -= 1
-        while low <= high and in_layer[low] < _NEGLIGIBLE:
-            dropped += in_layer[low]
-            low += 1
-        yield Turn(won, held.sum(axis=0).tolist(), dropped)
-        if low > high:
-            return
+            in_layer = dict(enumerate(held.sum(axis=1).tolist(), low))
+            dropped = 0.0
+            while low <= high and in_layer[high] <= allowed[high]:
+                dropped += in_layer[high]
+                high -= 1
+            while low <= high and in_layer[low] < _NEGLIGIBLE:
+                dropped += in_layer[low]
+                low += 1
+            yield Turn(won, held.sum(axis=0).tolist(), dropped)
+            if low > high:
+                return
 
-        reached = max(bottom, low - game.max_dice)
-        clear(mass[begins[reached] : begins[low]])
-        low = reached
-        stepper.roll(Layers(mass, begins, low, high))
-
-
-def solve_by_turns(stepper: Stepper, state: State, budget: float) -> Totals:
-    """Add up what happens on every turn, leaving out about `budget` at most."""
-    played = list(play_turns(stepper, state, budget))
-    players = stepper.game.players
-    wins = np.zeros(players)
-    for roller in range(min(players, len(played))):
-        wins += np.roll(sum(turn.won for turn in played[roller::players]), roller)
-    mean = 1 + fsum(sum(turn.dice) for turn in played)
-    variance = fsum(turn.won.sum() * (length - mean) ** 2 for length, turn in enumerate(played, 1))
-    rolls = min(state.chips[state.seat - 1], 1) + fsum(sum(turn.dice[1:]) for turn in played)
-    rounding = stepper.rounding(mean, len(played) + sum(state.chips))
-    return Totals(wins, mean, variance, rolls, fsum(turn.dropped for turn in played) + rounding)
+            reached = max(bottom, low - game.max_dice)
+            mass[begins[reached] : begins[low]] = 0
+            low = reached
+            stepper.roll(Layers(mass, begins, low, high))

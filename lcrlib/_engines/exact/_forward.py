@@ -12,15 +12,12 @@ from math import inf, log
 
 import numpy as np
 
-from lcrlib._engines._common import check_time
-from lcrlib._engines._house_turn import PLAYING
+from lcrlib._engines._common import PLAYING, check_time
 from lcrlib._engines._jit import kernel
-from lcrlib._engines.exact._graphs import HOPELESS, SWEEPS, Graph, Totals
+from lcrlib._engines.exact._graphs import HOPELESS, ROUNDOFF, SWEEPS, TAIL, Graph, Totals
 from lcrlib._progress import progress
 
-_UNPLAYED = 1e-13
 _LEFT_BY_A_ROUND = 0.05  # roughly this part, by one round of all the layers
-_ROUNDOFF = float(np.finfo(float).eps) / 2
 
 
 @kernel
@@ -57,9 +54,9 @@ def push_forward(graph: Graph, layers: list[np.ndarray], deadline: float) -> Tot
     waiting, totals, swept, done = np.zeros((len(numbers), 2)), np.zeros(4), 0, 0.0
     waiting[numbers[0], 0] = 1
     with progress("Solving", 1) as advance:
-        while (left := waiting[:playing, 0].sum()) > _UNPLAYED:
-            advance(max(0, log(left, _UNPLAYED) - done))
-            done = max(done, log(left, _UNPLAYED))
+        while (left := waiting[:playing, 0].sum()) > TAIL:
+            advance(max(0, log(left, TAIL) - done))
+            done = max(done, log(left, TAIL))
             for nodes, piece in zip(layers, pieces, strict=True):
                 turns = inf
                 while turns / graph.places > _LEFT_BY_A_ROUND * left * len(nodes) / playing:
@@ -71,5 +68,5 @@ def push_forward(graph: Graph, layers: list[np.ndarray], deadline: float) -> Tot
     turns, squares, rolls, sums = totals.tolist()
     nobody, *wins = np.bincount(graph.winners[ends], waiting[playing:, 0], graph.places + 1)
     # An operation errs by one roundoff of its result, and a win probability by no more than that.
-    error = left + _ROUNDOFF * (sums + 2 * turns + len(ends))
+    error = left + ROUNDOFF * (sums + 2 * turns + len(ends))
     return Totals(np.array(wins), turns, max(0.0, squares - turns**2), rolls, error, nobody)

@@ -13,11 +13,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from lcrlib._engines._common import check_time
-from lcrlib._engines._house_turn import PLAYING
+from lcrlib._engines._common import PLAYING, check_time
 from lcrlib._engines._jit import kernel
 from lcrlib._progress import progress
 
+ROUNDOFF = float(np.finfo(float).eps) / 2
+TAIL = 1e-13  # a game is followed forwards until less than this is still in play
 UNSETTLED = 1e-14  # the probability that may be left unplayed in each layer
 # A rule of one's own is solved by elimination if so many sweeps do less than this of the work.
 SWEEPS, HOPELESS = 2_000, 0.05

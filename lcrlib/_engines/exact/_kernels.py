@@ -154,17 +154,6 @@ def roll_few(layout: Layout, layers: Layers, scratch: Scratch) -> None:
 
 
 @kernel
-def collect(layout: Layout, layers: Layers, won: np.ndarray) -> None:
-    """Move the finished games into `won`, which counts seats from the roller."""
-    mass, begins, low, high = layers
-    for total in range(low, high + 1):
-        for seat in range(layout.players):
-            view = begins[total] + layout.finished[total, seat]
-            won[seat] += mass[view]
-            mass[view] = 0
-
-
-@kernel
 def pass_on(
     layout: Layout,
     layers: Layers,

@@ -4,30 +4,24 @@ The odds and moments are those of node 0. The chance of ending on turn t is what
 node when the start is multiplied by P for the t-th time.
 """
 
-from math import inf, log
+from math import inf
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from lcrlib._chain import list_moves
 from lcrlib._checks import check_ends, check_growth
-from lcrlib._engines._common import check_time
-from lcrlib._engines._house_turn import PLAYING
+from lcrlib._engines._common import PLAYING, check_time
 from lcrlib._engines.exact import _graphs
 from lcrlib._engines.exact._forward import push_forward
-from lcrlib._engines.exact._graphs import NOBODY, ROLLS, SQUARES, TURNS, UNSETTLED, Graph, Totals
+from lcrlib._engines.exact._graphs import NOBODY, ROLLS, SQUARES, TAIL, TURNS, Graph, Totals
 from lcrlib._engines.exact._variant_graph import variant_graph
-from lcrlib._engines.exact._views import view_graph, views_of
+from lcrlib._engines.exact._views import view_graph
 from lcrlib._limits import MAX_TURNS, TooLargeError, require_memory
 from lcrlib._progress import progress
 from lcrlib._protocol import CheckedRules
 from lcrlib._rules import Game, State
 from lcrlib._variants._variant import Variant
-
-_ROUNDING = 16 * float(np.finfo(float).eps)  # allowed for each turn of the mean game
-_TAIL = 1e-13  # the length distribution stops when less than this is still in play
 
 
 def rules_graph(
@@ -56,10 +50,10 @@ def _graph(game: Any, start: Any, what: str, deadline: float = inf) -> tuple[Gra
     elif not isinstance(game, Game):
         graph = rules_graph(game, start, what, deadline)[0]
     elif (state := game._start_at(start)).winner is not None:
-        graph = Graph.unturned(sparse.csr_array((1, 1)), np.array([state.winner]), game.players)
+        graph = rules_graph(game, state, what)[0]
     else:
-        views, seats = views_of([state])
-        return view_graph(game, views, what, deadline)[0], seats[0]
+        graph, _, (seats,), _ = view_graph(game, [state], what, deadline)
+        return graph, seats
     return graph, np.arange(game.players)
 
 
@@ -71,7 +65,8 @@ def _totals(graph: Graph, deadline: float = inf) -> Totals:
     else:
         values = _graphs.eliminate(graph)[0]
     mean, squares, rolls, nobody = values[[TURNS, SQUARES, ROLLS, NOBODY]].tolist()
-    error = (UNSETTLED + _ROUNDING) * (mean + 1)  # a game enters no more layers than it has turns
+    # A game enters no more layers than it has turns, and each turn is allowed 32 roundoffs.
+    error = (_graphs.UNSETTLED + 32 * _graphs.ROUNDOFF) * (mean + 1)
     return Totals(values[: graph.places], mean, max(0.0, squares - mean**2), rolls, error, nobody)
 
 
@@ -82,29 +77,22 @@ def solve_on_graph(game: Any, start: Any, deadline: float) -> Totals:
     return totals._replace(wins=wins)
 
 
-def lengths_on_graph(game: Any, start: Any) -> pd.Series:
+def lengths_on_graph(game: Any, start: Any) -> dict[int, float]:
     graph, _ = _graph(game, start, "length_distribution")
-    ends, forward = np.flatnonzero(graph.winners != PLAYING), graph.P.T
-    chances, mass = {}, np.zeros(len(graph.winners))
     if graph.winners[0] != PLAYING:
-        chances[0] = 1.0
-    else:
-        mass[0] = 1
+        return {0: 1.0}
     if not isinstance(game, Game) and (mean := _totals(graph).mean_turns) > MAX_TURNS:
         raise _too_long(f"this game lasts {mean:,.0f} on average")
-    # Every turn costs the same, and what is left in play comes to fall geometrically.
-    with progress("Following every game", 1) as advance:
-        shown = 0.0
-        while (left := mass.sum()) >= _TAIL:
-            if len(chances) == MAX_TURNS:
-                raise _too_long("this game can last longer")
+    ends, forward = np.flatnonzero(graph.winners != PLAYING), graph.P.T
+    chances, mass = {}, np.eye(1, len(graph.winners))[0]
+    with progress("Following every game", None) as advance:
+        for turn in range(1, MAX_TURNS + 1):
             mass = forward @ mass
-            chances[len(chances) + 1] = mass[ends].sum()
-            mass[ends] = 0
-            part = max(0.0, log(left, _TAIL) - shown)
-            advance(part)
-            shown += part
-    return pd.Series(chances, name="probability").rename_axis("turns")
+            chances[turn], mass[ends] = mass[ends].sum(), 0
+            if mass.sum() < TAIL:
+                return chances
+            advance(1)
+    raise _too_long("this game can last longer")
 
 
 def _too_long(reason: str) -> TooLargeError:
@@ -116,8 +104,7 @@ def _too_long(reason: str) -> TooLargeError:
 
 def chips_on_graph(game: Game, state: State, rows: np.ndarray) -> None:
     """Fill in each seat's expected stack at the start of each later turn."""
-    views, (seats,) = views_of([state])
-    graph, _, chips = view_graph(game, views, "expected_chips")
+    graph, _, (seats,), chips = view_graph(game, [state], "expected_chips")
     require_memory("expected_chips", chips.size, 40 * chips.size)
     ends = graph.winners != PLAYING
     places, size = np.arange(graph.places), graph.turning[:, None]

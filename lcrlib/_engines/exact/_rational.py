@@ -9,6 +9,7 @@ numbers add up to T(T + 1)/2, which gives the variance. FLINT solves both exactl
 from collections import defaultdict
 from fractions import Fraction
 
+import numpy as np
 from flint import fmpq, fmpq_mat
 
 from lcrlib._engines._common import view_of
@@ -36,54 +37,35 @@ def _column(entries: list[fmpq]) -> fmpq_mat:
     return fmpq_mat(len(entries), 1, entries)
 
 
-class _Solver:
-    """What has arrived in the lower layers, and the totals of the layers that are solved."""
+def _solve_layer(game: Game, total: int, inflow: dict, timed: dict) -> np.ndarray:
+    """Pass on what has arrived in a layer. Return its turns, its rolls and their turn numbers."""
+    players = game.players
+    views = [view for view in layer(players, total) if max(view) < total]
+    number = {view: i for i, view in enumerate(views)}
+    step, exits = fmpq_mat(len(views), len(views)), []
+    for i, view in enumerate(views):
+        for state, chance in transitions(game, State(view)).items():
+            if (target := view_of(state)) in number:
+                step[number[target], i] = _flint(chance)
+            else:
+                exits.append((i, target, _flint(chance)))
 
-    def __init__(self, game: Game) -> None:
-        self.game = game
-        self.inflow: dict[tuple[tuple[int, ...], int], fmpq] = defaultdict(fmpq)  # view, roller
-        self.timed: dict[tuple[int, ...], fmpq] = defaultdict(fmpq)
-        self.turns = self.rolls = self.turn_numbers = fmpq()
-
-    def solve_layer(self, total: int) -> None:
-        players = self.game.players
-        views = [view for view in layer(players, total) if max(view) < total]
-        number = {view: i for i, view in enumerate(views)}
-        step, identity = fmpq_mat(len(views), len(views)), fmpq_mat(len(views), len(views))
-        exits = []
-        for i, view in enumerate(views):
-            identity[i, i] = 1
-            for state, chance in transitions(self.game, State(view)).items():
-                target = view_of(state)
-                if target in number:
-                    step[number[target], i] = _flint(chance)
-                else:
-                    exits.append((i, target, _flint(chance)))
-
-        inflow = [_column([self.inflow[view, seat] for view in views]) for seat in range(players)]
-        visits = all_visits = fmpq_mat(len(views), 1)
-        for arriving in inflow:
-            visits = step * visits + arriving
-        visits = (identity - step**players).solve(visits)
-        for seat, arriving in enumerate(inflow):
-            visits = step * visits + arriving
-            all_visits = all_visits + visits
-            for i, target, share in exits:
-                self.inflow[target, (seat + 1) % players] += visits[i, 0] * share
-
-        timed = (identity - step).solve(all_visits + _column([self.timed[view] for view in views]))
+    arrivals = [_column([inflow[view, seat] for view in views]) for seat in range(players)]
+    identity, visits = step**0, fmpq_mat(len(views), 1)
+    for arriving in arrivals:
+        visits = step * visits + arriving
+    visits, all_visits = (identity - step**players).solve(visits), fmpq_mat(len(views), 1)
+    for seat, arriving in enumerate(arrivals):
+        visits = step * visits + arriving
+        all_visits = all_visits + visits
         for i, target, share in exits:
-            self.timed[target] += timed[i, 0] * share
-        self.turns += sum(all_visits.entries())
-        self.rolls += sum(all_visits[i, 0] for i, view in enumerate(views) if view[0])
-        self.turn_numbers += sum((timed - all_visits).entries())
+            inflow[target, (seat + 1) % players] += visits[i, 0] * share
 
-    def wins(self) -> list[Fraction]:
-        wins = [fmpq()] * self.game.players
-        for (view, roller), mass in self.inflow.items():
-            if max(view) == sum(view):
-                wins[(roller + view.index(max(view))) % len(wins)] += mass
-        return [_fraction(chance) for chance in wins]
+    clock = (identity - step).solve(all_visits + _column([timed[view] for view in views]))
+    for i, target, share in exits:
+        timed[target] += clock[i, 0] * share
+    rolls = sum(all_visits[i, 0] for i, view in enumerate(views) if view[0])
+    return np.array([sum(all_visits.entries()), rolls, sum((clock - all_visits).entries())])
 
 
 def solve_rational(game: Game, *, start: State | None = None) -> RationalSolution:
@@ -117,23 +99,25 @@ def solve_rational(game: Game, *, start: State | None = None) -> RationalSolutio
         reason = f"it takes at most {limit:,} at this table"
         advice = "Try lcrlib.solve for decimals, or lcrlib.simulate for a game of any size."
         raise refusal("solve_rational", states, 4 * states**2, reason, advice)
-    solver = _Solver(game)
-    if not state.winner:  # the first turn may have a rule of its own
-        solver.turns = solver.turn_numbers = fmpq(1)
-        solver.rolls = fmpq(min(state.chips[state.seat - 1], 1))
-    for target, chance in transitions(game, state).items():
-        solver.inflow[view_of(target), target.seat - 1] += _flint(chance)
-        solver.timed[view_of(target)] += 2 * _flint(chance)
+    inflow: dict = defaultdict(fmpq)  # the chance of arriving at each view, with each roller
+    timed: dict = defaultdict(fmpq)  # that of arriving at each view, weighted by the turn
+    for target, chance in transitions(game, state).items():  # the first may have its own rule
+        inflow[view_of(target), target.seat - 1] += _flint(chance)
+        timed[view_of(target)] += 2 * _flint(chance)
+    sums = np.array([1, min(state.chips[state.seat - 1], 1), 1]) * fmpq(0 if state.winner else 1)
     with progress("Solving in fractions", None) as advance:
         for total in range(top, 1, -1):
-            solver.solve_layer(total)
+            sums += _solve_layer(game, total, inflow, timed)
             advance(1)
-    mean = solver.turns
+    wins, (mean, rolls, turn_numbers) = [fmpq()] * game.players, map(_fraction, sums)
+    for (view, roller), mass in inflow.items():
+        if max(view) == sum(view):
+            wins[(roller + view.index(max(view))) % len(wins)] += mass
     return RationalSolution(
         game=game,
         start=start,
-        win_probability=by_seat(solver.wins(), "win_probability"),
-        mean_turns=_fraction(mean),
-        var_turns=_fraction(2 * solver.turn_numbers - mean - mean**2),
-        mean_rolls=_fraction(solver.rolls),
+        win_probability=by_seat(list(map(_fraction, wins)), "win_probability"),
+        mean_turns=mean,
+        var_turns=2 * turn_numbers - mean - mean**2,
+        mean_rolls=rolls,
     )

@@ -7,7 +7,6 @@ throw, the game plays those throws on the copies, and a hash table numbers the r
 
 from array import array
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,23 +16,6 @@ from lcrlib._engines._jit import kernel
 from lcrlib._progress import progress
 
 _BATCH = 2**17  # entries of rows, so that a batch stays in the cache and Ctrl-C gets through
-
-
-class Throws(NamedTuple):
-    """Every throw of several *hands*, each of which is so many dice of one kind."""
-
-    first: np.ndarray  # [hand]: where its throws begin. The hand -1, of a finished game, has none
-    sizes: np.ndarray  # [hand]
-    counts: np.ndarray  # [throw, face]
-    chances: np.ndarray
-
-    @classmethod
-    def of(cls, hands: Sequence[tuple[Faces, int]]) -> "Throws":
-        tables, letters = [*(throws(*hand) for hand in hands), {}], face_chances(hands[0][0])
-        sizes = np.array([len(table) for table in tables])
-        counts = [[throw.count(face) for face in letters] for table in tables for throw in table]
-        chances = [float(chance) for table in tables for chance in table.values()]
-        return cls(sizes.cumsum() - sizes, sizes, np.array(counts), np.array(chances))
 
 
 @kernel
@@ -88,33 +70,36 @@ class _Known:
 
 def search(
     starts: np.ndarray,
-    table: Throws,
+    hands: Sequence[tuple[Faces, int]],
     hands_of: Callable[[np.ndarray], np.ndarray],
     play: Callable[[np.ndarray, np.ndarray], None],
     check: Callable[[np.ndarray, int], None],
 ) -> tuple[np.ndarray, sparse.csr_array, np.ndarray]:
     """Return every row that can be reached, the moves between them, and the numbers of `starts`.
 
-    `hands_of(rows)` says what each throws, and `play(rows, counts)` plays a throw on each, in
-    place. `check(rows, moves)` may stop the search, given what has been found so far.
+    A *hand* is so many dice of one kind. `hands_of(rows)` says which each row throws, or -1 if it
+    is over, and `play(rows, counts)` plays a throw on each, in place. `check(rows, moves)` may
+    stop the search, given what has been found so far.
     """
-    width = starts.shape[1]
+    tables, letters = [*(throws(*hand) for hand in hands), {}], face_chances(hands[0][0])
+    counts = np.array([[*map(throw.count, letters)] for table in tables for throw in table])
+    shares = np.array([chance for table in tables for chance in table.values()], float)
+    ways, width = np.array([len(table) for table in tables]), starts.shape[1]
     starts = np.ascontiguousarray(np.pad(starts, [(0, 0), (0, -width % (8 // starts.itemsize))]))
     known = _Known(starts)
     numbers, done = known.number(starts), 0
     first, targets, chances = array("i", [0]), array("i"), array("d")  # these grow without a copy
     with progress("Listing states", None) as advance:
         while done < known.count:
-            rows = known.rows[done : known.count][: 1 + _BATCH // (width * table.sizes.max())]
-            hands = hands_of(rows[:, :width])
-            sizes = table.sizes[hands]
-            ends = sizes.cumsum()
-            thrown = np.arange(ends[-1]) + np.repeat(table.first[hands] - ends + sizes, sizes)
+            rows = known.rows[done : known.count][: 1 + _BATCH // (width * ways.max())]
+            hand = hands_of(rows[:, :width])
+            sizes, ends = ways[hand], ways[hand].cumsum()
+            thrown = np.arange(ends[-1]) + np.repeat(ways.cumsum()[hand] - ends, sizes)
             following = np.repeat(rows, sizes, axis=0)
-            play(following[:, :width], table.counts.take(thrown, axis=0))
+            play(following[:, :width], counts.take(thrown, axis=0))
             first.frombytes((len(targets) + ends).astype(np.int32).tobytes())
             targets.frombytes(known.number(following).tobytes())
-            chances.frombytes(table.chances[thrown].tobytes())
+            chances.frombytes(shares[thrown].tobytes())
             done += len(rows)
             check(known.rows[: known.count, :width], len(targets))
             advance(len(rows))

@@ -95,7 +95,8 @@ def solve_seconds(game: Any, start: Any = None, *, deadline: float = inf) -> flo
         return graph_seconds(game, Extent.of(state), free_memory())
     try:
         if isinstance(game, Variant):
-            return 3e-7 * variant_graph(game, start, "solve", deadline, _QUICK_VARIANT)[0].P.nnz
+            graph, _, is_compiled = variant_graph(game, start, "solve", deadline, _QUICK_VARIANT)
+            return (3e-7 if is_compiled else 3e-5) * graph.P.nnz
         return 1e-3 + 1.5e-5 * rules_graph(game, start, "solve", deadline, _QUICK_RULES)[0].P.nnz
     except (TooLargeError, TimeoutError):
         return inf
@@ -126,7 +127,8 @@ def length_distribution(game: Game | Variant | Rules, *, start: Any = None) -> p
     >>> length_distribution(Game(2, chips=1)).head(3).round(4).to_dict()
     {1: 0.5, 2: 0.25, 3: 0.125}
     """
-    return ordinary_lengths(game, start) if has_box_rules(game) else lengths_on_graph(game, start)
+    found = ordinary_lengths(game, start) if has_box_rules(game) else lengths_on_graph(game, start)
+    return pd.Series(found, name="probability").rename_axis("turns")
 
 
 def expected_chips(game: Game, *, turns: int = 10, start: State | None = None) -> pd.DataFrame:

@@ -6,13 +6,11 @@ their sums are added in a fixed order, so the result is the same on any number o
 """
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from math import inf
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from lcrlib._engines._common import check_time, cores
+from lcrlib._engines._common import check_time
 from lcrlib._engines.exact import _kernels
 from lcrlib._engines.exact._kernels import Layers
 from lcrlib._engines.exact._layout import lay_out, place
@@ -20,8 +18,6 @@ from lcrlib._rules import Game, State
 from lcrlib._states import layer_size
 
 _PART = 2**21  # views times throws: less is not worth handing to a thread
-_SLICE = 2**23  # numbers in one call of NumPy, so that Ctrl-C gets through
-_ROUNDOFF = float(np.finfo(float).eps) / 2
 
 
 class Stepper:
@@ -47,11 +43,8 @@ class Stepper:
         return max(1, min(parts, 16), parts // 16)
 
     def _in_threads(self, work: Callable[[int], None], parts: int) -> None:
-        tasks = [self._pool.submit(work, part) for part in range(parts)]
-        while wait(tasks, timeout=0.2).not_done:  # the timeout lets Ctrl-C through on Windows
+        for _ in self._pool.map(work, range(parts)) if parts > 1 else map(work, [0]):
             self.advance(0)
-        for task in tasks:
-            task.result()
 
     def first_roll(self, state: State) -> Iterator[tuple[int, int, float]]:
         """The layer, place and chance of each outcome of a throw that may have its own rule."""
@@ -83,8 +76,9 @@ class Stepper:
 
     def collect(self, layers: Layers) -> np.ndarray:
         """Remove the finished games, and return their chances by seat, from the roller."""
-        won = np.zeros(self.game.players)
-        _kernels.collect(self.layout, layers, won)
+        mass, begins, low, high = layers
+        views = begins[low : high + 1, None] + self.layout.finished[low : high + 1]
+        won, mass[views] = mass[views].sum(axis=0), 0
         return won
 
     def pass_on(self, layers: Layers, targets: np.ndarray) -> np.ndarray:
@@ -103,34 +97,5 @@ class Stepper:
             rows = np.empty(layers.high + 1, np.int64)
             _kernels.pass_on(self.layout, layers, targets, part, parts, rows, held[part])
 
-        if parts == 1:
-            work(0)
-        else:
-            self._in_threads(work, parts)
+        self._in_threads(work, parts)
         return held.sum(axis=0)
-
-    def rounding(self, mean_turns: float, additions: int) -> float:
-        """A bound on what rounding does to a win probability.
-
-        Nothing is subtracted, so each operation changes a path's chance by one roundoff at most.
-        A turn has a rounded weight, a product and an addition for each throw. Each path also goes
-        through at most `additions` running sums.
-        """
-        return _ROUNDOFF * ((len(self.layout.throws) + 4) * (mean_turns + 1) + additions)
-
-
-@contextmanager
-def stepper_for(
-    game: Game, top: int, advance: Callable, deadline: float = inf
-) -> Iterator[Stepper]:
-    """A stepper with threads of its own, which no other caller and no forked child can inherit."""
-    pool = ThreadPoolExecutor(cores())
-    try:
-        yield Stepper(game, top, pool, advance, deadline)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def clear(mass: np.ndarray) -> None:
-    for at in range(0, len(mass), _SLICE):
-        mass[at : at + _SLICE] = 0

@@ -11,11 +11,10 @@ from math import inf
 import numpy as np
 
 from lcrlib._dice import holding_left
-from lcrlib._engines._common import check_time
-from lcrlib._engines._house_turn import PLAYING, HouseRules, Seats, take_turn
+from lcrlib._engines._common import PLAYING, check_time
 from lcrlib._engines._jit import kernel
 from lcrlib._engines.exact._graphs import Graph
-from lcrlib._engines.exact._search import Throws, search
+from lcrlib._engines.exact._search import search
 from lcrlib._engines.exact._sizes import Extent, check_size
 from lcrlib._moves import OUT
 from lcrlib._rules import Game, Opening, State, passes_of
@@ -25,66 +24,58 @@ OPENING = -2  # in place of a winner, on the first turn of the modified start
 
 
 @kernel
-def _play(views: np.ndarray, counts: np.ndarray, rules: HouseRules, table: Seats) -> None:
+def _play(views: np.ndarray, counts: np.ndarray, dot_to_win: bool, out_after: int | None) -> None:
     """Play a throw on each view, in place. A view ends in its winner, PLAYING or OPENING."""
-    places = len(table.chips)
+    places = views.shape[1] - 1
     for i in range(len(views)):
-        seats = holders = 0
-        while seats < places and views[i, seats] != VACANT:
-            entry = views[i, seats]
-            table.chips[seats], table.passes[seats] = max(entry, 0), max(-entry, 0)
-            table.before[seats], table.after[seats] = max(seats - 1, 0), seats + 1
-            seats, holders = seats + 1, holders + int(entry > 0)
-        table.before[0], table.after[seats - 1] = seats - 1, 0
-        winner = take_turn(table, 0, holders, (counts[i, 0], counts[i, 1], counts[i, 2]), rules)[2]
+        view, left, center, right = views[i], counts[i, 0], counts[i, 1], counts[i, 2]
+        own, last = view[0], 0
+        while last + 1 < places and view[last + 1] != VACANT:  # the next seat sees the roller last
+            view[last], last = view[last + 1], last + 1
+        view[last] = own - left - center - right - int(own <= 0 and out_after is not None)
+        for neighbour, paid in (max(last - 1, 0), left), (0, right):
+            view[neighbour] = max(view[neighbour], 0) + paid if paid else view[neighbour]
+        is_out = out_after is not None and view[last] <= -out_after
 
-        # Seen from the next seat, the roller comes last, unless it has gone out.
-        for place in range(seats):
-            seat = place + 1 if place + 1 < seats else 0
-            views[i, place] = table.chips[seat] - (table.passes[seat] if winner == PLAYING else 0)
-        if table.passes[0] == OUT:
-            views[i, seats - 1] = VACANT
-        if winner > 0:
-            winner = seats if winner == 1 else winner - 1
-        views[i, places] = winner
-
-
-def views_from(entries: np.ndarray, rollers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The views of some tables, and the seat in each of their places. Seats count from 0."""
-    players = entries.shape[1]
-    seats = ((rollers[:, None] + np.arange(players)) % players).astype(np.int16)
-    rows = np.take_along_axis(entries, seats, axis=1)
-    if (rows == VACANT).any():
-        closed_up = np.argsort(rows == VACANT, axis=1, kind="stable")
-        seats = np.take_along_axis(seats, closed_up, axis=1)
-        rows = np.take_along_axis(rows, closed_up, axis=1)
-    places = int((rows != VACANT).any(axis=0).sum())
-    status = np.full(len(rows), PLAYING, np.int16)
-    return np.column_stack([rows[:, :places], status]), seats[:, :places]
+        holders = holder = 0
+        for place in range(last + 1):
+            holders += int(view[place] > 0)
+            holder = place + 1 if view[place] > 0 else holder
+        all_dots = own > 0 and left + center + right == 0
+        view[places] = PLAYING
+        if holders <= int(all_dots or not dot_to_win):
+            view[places] = holder
+            for place in range(last + 1):
+                view[place] = max(view[place], 0)
+        if is_out:
+            view[last] = VACANT
 
 
-def views_of(states: Sequence[State]) -> tuple[np.ndarray, np.ndarray]:
-    """As `views_from`, for unfinished states."""
-    passes = np.array([passes_of(state) for state in states])
-    entries = np.where(passes == OUT, VACANT, np.array([state.chips for state in states]) - passes)
-    rollers = np.array([state.seat - 1 for state in states])
-    views, seats = views_from(entries.astype(np.int16), rollers)
-    views[[isinstance(state, Opening) for state in states], -1] = OPENING
-    return views, seats
+def _views(states: Sequence[State]) -> tuple[np.ndarray, np.ndarray]:
+    """The views of some unfinished states, and the seat (from 0) in each of their places."""
+    passes = np.array([passes_of(state) for state in states], np.int16)
+    entries = np.array([state.chips for state in states], np.int16) - passes
+    entries[passes == OUT] = VACANT
+    rollers, players = np.array([state.seat - 1 for state in states], np.int16), passes.shape[1]
+    seats = (rollers[:, None] + np.arange(players, dtype=np.int16)) % players
+    is_out = np.take_along_axis(passes, seats, axis=1) == OUT
+    closed_up = is_out.argsort(axis=1, kind="stable")[:, : players - is_out.sum(axis=1).min()]
+    seats = np.take_along_axis(seats, closed_up, axis=1)
+    status = np.array([OPENING if type(each) is Opening else PLAYING for each in states], np.int16)
+    return np.column_stack([np.take_along_axis(entries, seats, axis=1), status]), seats
 
 
 def view_graph(
-    game: Game, starts: np.ndarray, what: str, deadline: float = inf
-) -> tuple[Graph, np.ndarray, np.ndarray]:
-    """Explore from some views. Return the graph, their nodes, and the stacks at every node."""
+    game: Game, states: Sequence[State], what: str, deadline: float = inf
+) -> tuple[Graph, np.ndarray, np.ndarray, np.ndarray]:
+    """The graph from some states, their nodes and their seats, and the stacks at every node."""
+    starts, seats = _views(states)
     places, stacks = starts.shape[1] - 1, starts[:, :-1]
     empty = bool(((stacks <= 0) & (stacks != VACANT)).any())
     top = int(stacks.clip(0).sum(axis=1).max())
     check_size(game, Extent(places, top, empty), what)
     most = min(game.max_dice, top)
     dies = game.faces, holding_left(game.faces)
-    # Unsigned seats spare numba a test of their sign.
-    table = Seats(*np.zeros((2, places), np.int64), *np.zeros((2, places), np.uint32))
 
     def hands_of(views: np.ndarray) -> np.ndarray:
         hands = views[:, 0].clip(0, most) + (most + 1) * (views[:, -1] == OPENING)
@@ -92,9 +83,9 @@ def view_graph(
 
     rows, matrix, nodes = search(
         starts,
-        Throws.of([(faces, dice) for faces in dies for dice in range(most + 1)]),
+        [(faces, dice) for faces in dies for dice in range(most + 1)],
         hands_of,
-        play=lambda views, counts: _play(views, counts, HouseRules.of(game), table),
+        play=lambda views, counts: _play(views, counts, game.dot_to_win, game.out_after),
         check=lambda *found: check_time(deadline),
     )
     chips = rows[:, :-1].clip(0)
@@ -106,4 +97,4 @@ def view_graph(
         turning=(rows[:, :-1] != VACANT).sum(axis=1),
         places=places,
     )
-    return graph, nodes, chips
+    return graph, nodes, seats, chips

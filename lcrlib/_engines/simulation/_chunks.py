@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcrlib._engines._common import cores
+from lcrlib._engines._jit import kernel
 from lcrlib._variants._length import rough_turns
 
 # Changing either changes which games a seed gives.
@@ -28,8 +29,20 @@ class Tally(NamedTuple):
     games: int
     wins: np.ndarray
     rolls: int
-    turns: np.ndarray  # the lengths that occurred
-    counts: np.ndarray  # how often each did
+    lengths: dict[int, int]  # the games of each length that occurred
+
+
+@kernel
+def _count(lengths: np.ndarray, shortest: int, counts: np.ndarray) -> None:
+    for length in lengths:  # np.bincount would hold the GIL
+        counts[length - shortest] += 1
+
+
+def count_lengths(lengths: np.ndarray) -> dict[int, int]:
+    shortest = int(lengths.min())
+    _count(lengths, shortest, counts := np.zeros(lengths.max() - shortest + 1, np.int64))
+    (seen,) = counts.nonzero()
+    return dict(zip((seen + shortest).tolist(), counts[seen].tolist(), strict=True))
 
 
 def stream(seed: int, index: int) -> np.random.SFC64:

@@ -13,7 +13,7 @@ from numpy import uint16, uint32, uint64
 
 from lcrlib._engines._common import view_of
 from lcrlib._engines._jit import kernel
-from lcrlib._engines.simulation._chunks import Simulator, Tally
+from lcrlib._engines.simulation._chunks import Simulator, Tally, count_lengths
 from lcrlib._engines.simulation._lane_dice import (
     Dice,
     Supply,
@@ -46,12 +46,7 @@ class LockStep(Simulator):
                 lanes, supply, dice, stacks, modified, (now, now + step), done, wins, lengths, rolls
             )
             now += step
-        shortest = lengths.min()
-        counts = np.zeros(lengths.max() - shortest + 1, np.int64)
-        _count_lengths(lengths, shortest, counts)
-        (seen,) = counts.nonzero()
-        wins = np.roll(wins, state.seat - 1)
-        return Tally(games, wins, rolls.item(), seen + shortest, counts[seen])
+        return Tally(games, np.roll(wins, state.seat - 1), rolls.item(), count_lengths(lengths))
 
 
 class Lanes(NamedTuple):
@@ -195,9 +190,3 @@ def _play_rounds(
             lanes.began[lane] = now + 1
             done += 1
     return done
-
-
-@kernel
-def _count_lengths(lengths: np.ndarray, shortest: int, counts: np.ndarray) -> None:
-    for length in lengths:
-        counts[length - shortest] += 1

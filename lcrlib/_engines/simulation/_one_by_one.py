@@ -1,4 +1,4 @@
-"""Games played one at a time by the compiled `take_turn`, for house rules and for records.
+"""Games played one at a time in a compiled loop, for house rules and for records.
 
 The dice come ready thrown, as running totals of codes. A face's code has a 1 in one byte of a
 64-bit word, so the difference of two totals counts every face of a throw, and the carries cancel.
@@ -12,17 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from lcrlib._dice import Faces, face_chances
-from lcrlib._engines._house_turn import NEVER, PLAYING, HouseRules, Seats, take_turn
 from lcrlib._engines._jit import kernel, record_type
-from lcrlib._engines.simulation._chunks import Simulator, Tally, stream
-from lcrlib._moves import OUT, nearest_in
+from lcrlib._engines.simulation._chunks import Simulator, Tally, count_lengths, stream
+from lcrlib._moves import nearest_in
 from lcrlib._rules import Opening, passes_of
 
 _NOISE = 2**17  # random bytes drawn at a time; changing it changes which games a seed gives
 
-
 RECORD = record_type(winner="i8", turns="i8", rolls="i8", final_chips="i8", was_broke="?")
-_PLACE = record_type(game="i8", seat="i8", holders="i8")
+_PLACE = record_type(game="i8", seat="u8", holders="i8")
+# The nearest seat still in on each side, its passes in a row, its stack when `_watch` last looked,
+# and whether it has ended a turn with no chips. Unsigned indices spare numba a test of their sign.
+_SEAT = record_type(chips="i8", before="u8", after="u8", passes="i4", seen="i2", broke="?")
 
 
 @kernel
@@ -65,12 +66,12 @@ def thrown_dice(faces: Faces, seed: int, index: int) -> Iterator[np.ndarray]:
 class Games(NamedTuple):
     """The games of one chunk, which can be put down and taken up at any turn."""
 
-    dealt: Seats  # the table at the start
+    dealt: np.ndarray  # [seat]: the table at the start
     first_seat: int
     opening: bool  # whether L is held on the first turn
     max_dice: int
-    table: Seats
-    broke: np.ndarray  # [seat]: whether it has had no chips at the end of a turn
+    last_holders: int  # the game is over with so few
+    table: np.ndarray
     place: np.ndarray  # [0]: the game being played, its next seat and its count of holders
     records: np.ndarray
     # If it has rows, games are cut short after that many turns. [turn, seat, power]: the change
@@ -90,17 +91,20 @@ class OneByOne(Simulator):
         Unless it is `detailed`, `was_broke` may be left out.
         """
         game, state = self.game, self.state
-        passes, everyone = passes_of(state), range(game.players)
-        neighbours = ([nearest_in(passes, seat, way) for seat in everyone] for way in (-1, 1))
-        seats = state.chips, passes, *neighbours
-        kinds = np.int64, np.int64, np.uint32, np.uint32  # unsigned seats need no test of sign
+        if (winner := state.winner) is not None:  # the game is over at the start
+            final_chips = state.chips[winner - 1] if winner else 0
+            return np.array([(winner, 0, 0, final_chips, False)], RECORD).repeat(games)
+        passes, dealt = passes_of(state), np.zeros(game.players, _SEAT)
+        dealt["chips"], dealt["seen"], dealt["passes"] = state.chips, state.chips, passes
+        for side, way in ("before", -1), ("after", 1):
+            dealt[side] = [nearest_in(passes, seat, way) for seat in range(game.players)]
         chunk = Games(
-            dealt=Seats(*map(np.array, seats, kinds)),
+            dealt=dealt,
             first_seat=state.seat - 1,
             opening=isinstance(state, Opening),
             max_dice=game.max_dice,
-            table=Seats(*map(np.array, seats, kinds)),
-            broke=np.zeros(game.players, bool),
+            last_holders=0 if game.dot_to_win else 1,
+            table=dealt.copy(),
             place=np.zeros(1, _PLACE),
             records=np.zeros(games, RECORD),
             changes=self.changes,
@@ -109,7 +113,7 @@ class OneByOne(Simulator):
         while chunk.place[0].game < games:
             if stop and stop.is_set():
                 return None
-            _play_games(chunk, HouseRules.of(game), next(dice))
+            _play_games(chunk, game.out_after, next(dice))
         return chunk.records
 
     def tally(self, games: int, seed: int, index: int, stop: Event | None) -> Tally | None:
@@ -117,134 +121,79 @@ class OneByOne(Simulator):
         if records is None:
             return None
         wins = np.bincount(records["winner"], minlength=self.game.players + 1)
-        lengths = np.bincount(records["turns"])
-        (seen,) = lengths.nonzero()
-        return Tally(games, wins[1:], int(records["rolls"].sum()), seen, lengths[seen])
-
-
-class Finished(OneByOne):
-    """A start at which the game is already over."""
-
-    def records(self, games: int, *_: object, **__: object) -> np.ndarray:
-        winner, chips = self.state.winner, self.state.chips
-        final_chips = chips[winner - 1] if winner else 0
-        return np.array([(winner, 0, 0, final_chips, False)], RECORD).repeat(games)
+        return Tally(games, wins[1:], int(records["rolls"].sum()), count_lengths(records["turns"]))
 
 
 @kernel
-def _add_stacks(table: Seats, seat: int, changes: np.ndarray, sign: int) -> None:
-    """Add or take away the stacks that a turn touches, each once."""
-    previous, following = np.int64(table.before[seat]), np.int64(table.after[seat])
-    for place, counted in (
-        (seat, True),
-        (previous, previous != seat),
-        (following, following != previous),
-    ):
-        if counted:
-            changes[place, 0] += sign * table.chips[place]
-            changes[place, 1] += sign * table.chips[place] ** 2
+def _watch(table: np.ndarray, roller: np.uint64, changes: np.ndarray) -> None:
+    """Add up what a turn has done to the stacks that it can touch."""
+    for seat in (roller, table[roller].before, table[roller].after):
+        changes[seat, 0] += table[seat].chips - table[seat].seen
+        changes[seat, 1] += table[seat].chips ** 2 - int(table[seat].seen) ** 2
+        table[seat].seen = table[seat].chips
 
 
 @kernel
-def _play_middle_game(chunk: Games, out_after: int, totals: np.ndarray, used: int) -> int:
-    """Play under `out_after` while three or more seats hold chips. Return the dice used.
-
-    Then no turn can end the game, and a roller's neighbours are two other seats. So the stacks
-    that one turn hands to the next can stay in registers, as in `take_turn` they cannot.
-    """
-    chips, passes, before, after = chunk.table
-    place, record = chunk.place[0], chunk.records[chunk.place[0].game]
-    seat, holders, turns, rolls = np.uint64(place.seat), place.holders, record.turns, record.rolls
-    previous, last = np.uint64(before[seat]), len(totals) - chunk.max_dice
-    own, behind = chips[seat], chips[previous]
-    while holders > 2 and used < last:
-        following, dice = np.uint64(after[seat]), min(own, chunk.max_dice)
-        throw = totals[np.uint64(used + dice)] - totals[np.uint64(used)]
-        left, right, hold = throw & 0xFF, throw >> 16 & 0xFF, throw >> 24 & 0xFF
-        used, turns, rolls = used + dice, turns + 1, rolls + min(own, 1)
-        kept, ahead = own - dice + hold, chips[following]
-        holders -= min(behind, 1) + min(own, 1) + min(ahead, 1)
-        behind, ahead = behind + left, ahead + right
-        holders += min(behind, 1) + min(kept, 1) + min(ahead, 1)
-        chips[previous] = behind
-        chunk.broke[seat] |= kept == 0
-        passed = 0
-        if out_after:
-            passes[seat] = passed = (passes[seat] + 1) * int(own == 0)
-            passes[previous] *= int(left == 0)
-        if kept + out_after - passed == 0:  # it has no chips, and no passes to spare
-            chips[seat], passes[seat] = 0, OUT
-            after[previous], before[following] = following, previous
-        else:
-            previous, behind = seat, kept
-        seat, own = following, ahead
-    chips[previous], chips[seat] = behind, own
-    passes[seat] *= int(own == 0)
-    place.seat, place.holders = seat, holders
-    record.turns, record.rolls = turns, rolls
-    return used
-
-
-@kernel
-def _play_on(
-    chunk: Games, rules: HouseRules, totals: np.ndarray, used: int, limit: int, lefts: int
-) -> int:
+def _play_on(chunk: Games, out_after: int | None, totals: np.ndarray, used: int, limit: int) -> int:
     """Play one game up to turn `limit`, its end, or the last of the dice. Return the dice used.
 
-    `lefts` masks the count of L's, and is 0 when they are held.
+    A processor cannot predict what the dice decide, so a condition on them is counted as 0 or 1
+    where it can be, which is quicker than a branch.
     """
-    table, chips, broke, most = chunk.table, chunk.table.chips, chunk.broke, chunk.max_dice
-    place, record = chunk.place[0], chunk.records[chunk.place[0].game]
-    seat, holders, winner = place.seat, place.holders, PLAYING
-    turns, rolls = record.turns, record.rolls
-    while winner == PLAYING and turns != limit:
-        roller = seat & 0xFFFF  # the mask shows the compiler that it is not negative
-        turns += 1
-        # Two calls, so that the compiler makes a short version for the many passes.
-        if chips[roller] == 0:
-            seat, holders, winner = take_turn(table, roller, holders, (0, 0, 0), rules)
+    table, place, record = chunk.table, chunk.place[0], chunk.records[chunk.place[0].game]
+    seat, holders, turns, rolls = place.seat, place.holders, record.turns, record.rolls
+    own, last = table[seat].chips, len(totals) - chunk.max_dice
+    lefts = 0 if turns == 0 and chunk.opening else 0xFF
+    while holders > chunk.last_holders and turns != limit and used < last:
+        roller, turns = table[seat], turns + 1
+        previous, following, seat = table[roller.before], table[roller.after], roller.after
+        if out_after is None and own == 0:  # with nobody going out, most turns are passes
+            own = following.chips
             continue
-        dice = min(chips[roller], most)
+        dice = min(own, chunk.max_dice)
         throw = totals[np.uint64(used + dice)] - totals[np.uint64(used)]
-        moves = throw & lefts, throw >> 8 & 0xFF, throw >> 16 & 0xFF
-        seat, holders, winner = take_turn(table, roller, holders, moves, rules)
-        broke[roller] |= chips[roller] == 0
-        used, rolls = used + dice, rolls + 1
-        if used + most >= len(totals):
+        left, center, right = throw & lefts, throw >> 8 & 0xFF, throw >> 16 & 0xFF
+        used, rolls = used + dice, rolls + min(own, 1)
+        roller.chips = own - left - center - right
+        if holders == 1 and roller.chips == own > 0:  # the last holder has thrown all dots
+            holders = 0
             break
-    place.seat, place.holders = seat, holders
-    record.winner, record.turns, record.rolls = winner, turns, rolls
+        holders += min(roller.chips, 1) - min(own, 1) + int((previous.chips == 0) & (left > 0))
+        previous.chips += left
+        holders += int((following.chips == 0) & (right > 0))
+        following.chips = own = following.chips + right
+        roller.broke |= roller.chips == 0
+        if out_after is not None:
+            roller.passes = (roller.passes + 1) * int(dice == 0)
+            if (roller.chips == 0) & (roller.passes >= out_after):
+                previous.after, following.before = roller.after, roller.before
+    place.seat, place.holders, record.turns, record.rolls = seat, holders, turns, rolls
     return used
 
 
 @kernel
-def _play_games(chunk: Games, rules: HouseRules, totals: np.ndarray) -> None:
+def _play_games(chunk: Games, out_after: int | None, totals: np.ndarray) -> None:
     """Play until the records are full or the dice in `totals` run low."""
-    table, dealt, place = chunk.table, chunk.dealt, chunk.place[0]
-    used, seats, watched = 0, range(len(table.chips)), len(chunk.changes)
+    table, place = chunk.table, chunk.place[0]
+    used, seats, watched = 0, range(len(table)), len(chunk.changes)
     while place.game < len(chunk.records) and used + chunk.max_dice < len(totals):
         record = chunk.records[place.game]
         turn = record.turns
         if turn == 0:
             place.seat, place.holders = chunk.first_seat, 0
             for seat in seats:
-                table.chips[seat], table.passes[seat] = dealt.chips[seat], dealt.passes[seat]
-                table.before[seat], table.after[seat] = dealt.before[seat], dealt.after[seat]
-                place.holders += int(dealt.chips[seat] > 0)
-        elif place.holders > 2 and rules.out_after != NEVER and not watched:
-            used = _play_middle_game(chunk, rules.out_after, totals, used)
-            continue
-        roller, lefts = place.seat, 0 if turn == 0 and chunk.opening else 0xFF
+                table[seat] = chunk.dealt[seat]
+                place.holders += int(table[seat].chips > 0)
+        roller = place.seat
+        used = _play_on(chunk, out_after, totals, used, turn + 1 if turn == 0 or watched else -1)
         if watched:
-            _add_stacks(table, roller, chunk.changes[turn], -1)
-        used = _play_on(chunk, rules, totals, used, turn + 1 if turn == 0 or watched else -1, lefts)
-        if watched:
-            _add_stacks(table, roller, chunk.changes[turn], 1)
+            _watch(table, roller, chunk.changes[turn])
         if turn == 0:
             for seat in seats:
-                chunk.broke[seat] = table.chips[seat] == 0
-        if record.winner > 0:
-            record.final_chips = table.chips[record.winner - 1]
-            record.was_broke = chunk.broke[record.winner - 1]
-        if record.winner != PLAYING or record.turns == watched:
+                table[seat].broke = table[seat].chips == 0
+        if place.holders <= chunk.last_holders or record.turns == watched:
+            for seat in seats:
+                if table[seat].chips:
+                    record.winner, record.final_chips = seat + 1, table[seat].chips
+                    record.was_broke = table[seat].broke
             place.game += 1

@@ -12,7 +12,7 @@ import pandas as pd
 from lcrlib._checks import seed_from
 from lcrlib._engines.simulation._chunks import play_chunks
 from lcrlib._engines.simulation._lockstep import LockStep
-from lcrlib._engines.simulation._one_by_one import Finished, OneByOne
+from lcrlib._engines.simulation._one_by_one import OneByOne
 from lcrlib._engines.simulation._state_counts import StateCounts
 from lcrlib._engines.simulation._variant_games import VariantSimulator
 from lcrlib._limits import MAX_GAMES, TooLargeError, free_memory, whole
@@ -37,7 +37,7 @@ def simulator_for(
     state = game._start_at(start)
     limit = turn_limit(game, state, max_turns)
     if state.winner is not None:
-        return Finished(game, state)
+        return OneByOne(game, state)
     if isinstance(game, Variant):
         return VariantSimulator(game, state, limit, deadline)
     return (LockStep if has_box_rules(game) and not records else OneByOne)(game, state)
@@ -100,14 +100,13 @@ def simulate(
     with progress("Simulating", games) as advance, closing(chunks):
         for batch in chunks:
             for tally in batch.values():
-                if max_turns and tally.turns.max() > max_turns:
+                if max_turns and max(tally.lengths) > max_turns:
                     raise endless(game, max_turns)
                 wins += tally.wins
                 rolls += tally.rolls
-                lengths.update(dict(zip(tally.turns.tolist(), tally.counts.tolist(), strict=True)))
+                lengths.update(tally.lengths)
             advance(sum(tally.games for tally in batch.values()))
-    if start is None:
-        simulator.check(wins, games)
+    simulator.check(wins, games)
     return summarise(game, start, seed, wins, rolls, lengths)
 
 

@@ -3,15 +3,18 @@
 One multinomial draw moves all the games in a state, which is the same as a draw for each.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Hashable, Iterator
 from math import inf
 from threading import Event
 from time import monotonic
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from lcrlib._chain import list_moves
+from lcrlib._checks import check_ends
 from lcrlib._engines.simulation._chunks import Simulator, Tally, stream
 from lcrlib._protocol import CheckedRules, Rules, brief, warn_of_seats_from_zero
 from lcrlib._variants._length import endless
@@ -21,26 +24,16 @@ _LOOK_AHEAD = 5_000  # states searched for a trap
 _REMEMBERED = 1_000_000  # moves
 
 
-def look_ahead(
-    rules: Any, start: Any, onward: Callable[[Any], Iterable], states: int, deadline: float = inf
-) -> None:
-    """Refuse a game that has a trap among the first so many states reached from `start`.
+def look_ahead(rules: Any, start: Any, most: int, deadline: float = inf) -> list:
+    """Refuse a game that has a trap among the first so many states from `start`. Return those."""
+    found = [start]
 
-    `onward` lists the states that can follow one, and none if it is finished.
-    """
-    found, sources, safe = [start], defaultdict[Hashable, list](list, {start: []}), []
-    for state in found:
-        targets = onward(state) if len(found) <= states and monotonic() < deadline else ()
-        if not targets:  # finished, or not looked into
-            safe.append(state)
-        for target in targets:
-            if target not in sources:
-                found.append(target)
-            sources[target].append(state)
-    while safe:
-        safe += sources.pop(safe.pop(), ())
-    for trap, before in sources.items():
-        raise rules._never_ends(trap, before)
+    def winner(state: Any) -> int | None:  # a state that is not looked into counts as an end
+        return rules.winner(state) if len(found) <= most and monotonic() < deadline else 0
+
+    near = SimpleNamespace(winner=winner, step=rules.step, _never_ends=rules._never_ends)
+    check_ends(near, found, list_moves(near, found, check=lambda *_: None))
+    return found
 
 
 class StateCounts(Simulator):
@@ -50,7 +43,8 @@ class StateCounts(Simulator):
         self.game, self.rules, self.limit = game, CheckedRules(game, start), limit
         self._known: dict[Hashable, dict | int] = {}
         self._room = _REMEMBERED
-        look_ahead(self.rules, self.rules.start(), self._onward, _LOOK_AHEAD, deadline)
+        near = look_ahead(self.rules, self.rules.start(), _LOOK_AHEAD, deadline)
+        self._near_winners = set(map(self.rules.winner, near)) - {None}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_known": {}, "_room": _REMEMBERED}
@@ -65,10 +59,6 @@ class StateCounts(Simulator):
                 self._known[state] = outcome
                 self._room -= 5 + (len(outcome) if isinstance(outcome, dict) else 0)
         return outcome
-
-    def _onward(self, state: Hashable) -> dict:
-        outcome = self._next(state)
-        return outcome if isinstance(outcome, dict) else {}
 
     def chunk_sizes(self, games: int) -> Iterator[int]:
         """Chunks grow from one game, so that an endless game or a slow one soon shows itself."""
@@ -100,14 +90,13 @@ class StateCounts(Simulator):
                     if share:
                         playing[target] = playing.get(target, 0) + share
             if not playing:
-                turns, counts = np.array(list(lengths.items())).T
-                return Tally(games, wins[1:], rolls, turns, counts)
+                return Tally(games, wins[1:], rolls, lengths)
             if turn in (1_000, 10_000):
-                look_ahead(self.rules, next(iter(playing)), self._onward, _LOOK_AHEAD)
+                look_ahead(self.rules, next(iter(playing)), _LOOK_AHEAD)
         raise endless(self.game, self.limit, f", at {brief(next(iter(playing)))}")
 
     def check(self, wins: np.ndarray, games: int) -> None:
-        winners = {winner for winner in self._known.values() if isinstance(winner, int)}
-        winners |= set(np.flatnonzero([games - wins.sum(), *wins]).tolist())
-        if games >= 20 * len(wins) or len(winners) == len(wins):  # or the last seat was unlucky
+        winners = self._near_winners | set(np.flatnonzero([games - wins.sum(), *wins]).tolist())
+        is_telling = games >= 20 * len(wins) or len(winners) == len(wins)  # no unlucky last seat
+        if self.rules.from_the_start and is_telling:
             warn_of_seats_from_zero(self.game, winners)

@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba.extending import register_jitable
 
-from lcrlib._engines._compiled_turn import CompiledTurn
+from lcrlib._engines._compiled_turn import CompiledTurn, end_turn, next_seat
 from lcrlib._engines.simulation._one_by_one import RECORD, OneByOne, thrown_dice
 from lcrlib._engines.simulation._state_counts import look_ahead
 from lcrlib._rules import State
 from lcrlib._variants._length import endless
 from lcrlib._variants._table import NOT_YET
-from lcrlib._variants._turn import row_of, where
+from lcrlib._variants._turn import carry_out, row_of, where
 from lcrlib._variants._variant import Variant
 
 _LOOK_AHEAD = 200  # states searched for a trap
@@ -29,30 +28,20 @@ class VariantGames(NamedTuple):
     """The games of one chunk, which can be put down and taken up at any roll."""
 
     tables: np.ndarray  # [_NOW, _BEFORE the last roll, or as _DEALT]
-    throw: np.ndarray  # [0]
-    counts: np.ndarray  # [face]: the same memory as `throw`
-    thrown: np.ndarray  # [0]: the code of the last throw, since a turn may change `counts`
+    throws: np.ndarray  # [_NOW, or _BEFORE the turn could change it]
+    counts: np.ndarray  # the same memory, by face
     broke: np.ndarray  # [seat]: whether it has had no chips at the end of a turn
     done: np.ndarray  # [0]: the games finished
     records: np.ndarray
     max_dice: int
-    all_chips: int
-    last_holder_wins: bool
+    rules: tuple  # for `end_turn`
     turn_limit: int
-    detailed: bool  # whether `thrown`, `broke` and the table _BEFORE are kept, which takes time
-
-
-@register_jitable(forceinline=True)
-def _next_seat(seat: int, direction: int, players: int) -> int:
-    seat += direction
-    if seat < 0:
-        return seat + players
-    return seat - players if seat >= players else seat
+    detailed: bool  # whether `broke` and what came _BEFORE are kept, which takes time
 
 
 def _play_games(turn: Callable, chunk: VariantGames, totals: np.ndarray) -> None:
     """Play until the records are full or the dice run low. The caller explains any error."""
-    tables, throw, counts, broke = chunk.tables, chunk.throw[0], chunk.counts, chunk.broke
+    tables, throws, counts, broke = chunk.tables, chunk.throws, chunk.counts[_NOW], chunk.broke
     table, used, last = tables[_NOW], 0, len(totals) - chunk.max_dice
     chips, players = table.chips, len(broke)  # len(chips) would be unrolled, and not vectorised
     while chunk.done[0] < len(chunk.records) and used < last:
@@ -68,7 +57,7 @@ def _play_games(turn: Callable, chunk: VariantGames, totals: np.ndarray) -> None
             turns += 1
             dice = min(chips[np.uint64(seat)], chunk.max_dice)
             if dice == 0:
-                seat = _next_seat(seat, direction, players)
+                seat = next_seat(seat, direction, players)
                 continue
             codes = totals[np.uint64(used + dice)] - totals[np.uint64(used)]
             for face in range(4):  # a loop of known length is quicker
@@ -78,34 +67,18 @@ def _play_games(turn: Callable, chunk: VariantGames, totals: np.ndarray) -> None
             used, rolls = used + dice, rolls + 1
             table.seat = seat & 0xFFFF  # the mask shows the compiler that it is not negative
             if chunk.detailed:
-                tables[_BEFORE], chunk.thrown[0] = tables[_NOW], codes
-            turn(table, throw)
-
-            held = bits = 0
-            for each in range(players):
-                held += chips[each]
-                bits |= chips[each]  # negative if a stack is, and equal to `held` if one has all
+                tables[_BEFORE], throws[_BEFORE] = tables[_NOW], throws[_NOW]
+            turn(table, throws[_NOW])
+            over = end_turn(table, chunk.rules)
             seat, direction = table.seat, table.direction
-            if (bits | table.center) < 0 or held + table.center != chunk.all_chips:
-                raise ValueError
-            if not -1 <= seat <= players or abs(direction) != 1:
-                raise ValueError
-            seat = _next_seat(seat, direction, players)
             if chunk.detailed:
                 for each in range(players):
                     broke[each] |= chips[each] == 0
-            if bits == held > 0 and chunk.last_holder_wins and table.winner == NOT_YET:
-                for each in range(players):
-                    if chips[each] == held:
-                        table.winner = each
-            over = held == 0 or table.winner != NOT_YET
 
         table.seat, record.turns, record.rolls = seat, turns, rolls
         if not over and turns > chunk.turn_limit:
             raise ValueError
         if table.winner != NOT_YET:
-            if not 0 <= table.winner < players:
-                raise ValueError
             record.winner = table.winner + 1
             record.final_chips, record.was_broke = chips[table.winner], broke[table.winner]
         if over:
@@ -119,11 +92,7 @@ class VariantSimulator(OneByOne):
     def __init__(self, game: Variant, state: State, limit: int, deadline: float) -> None:
         super().__init__(game, state, limit)
         self.turn = CompiledTurn(game, state)
-
-        def onward(state: State) -> dict:
-            return game.step(state) if state.winner is None else {}
-
-        look_ahead(game, state, onward, _LOOK_AHEAD, deadline)
+        look_ahead(game, state, _LOOK_AHEAD, deadline)
         self.turn.try_compiling()
         if self.turn.trusted:  # compile the loop here, since Ctrl-C cannot stop another thread
             _play_compiled(self.turn.compiled, self._chunk(0, False)[0], np.zeros(1, np.int64))
@@ -133,18 +102,16 @@ class VariantSimulator(OneByOne):
     def _chunk(self, games: int, detailed: bool) -> tuple[VariantGames, np.ndarray]:
         """The chunk, and its tables as rows."""
         rows = np.tile(row_of(self.game, self.state), (3, 1))
-        throw = np.zeros(1, self.turn.throw_type)
+        throws = np.zeros(2, self.turn.throw_type)
         chunk = VariantGames(
             tables=rows.view(self.turn.table_type)[:, 0],
-            throw=throw,
-            counts=throw.view(np.int64),
-            thrown=np.zeros(1, np.int64),
+            throws=throws,
+            counts=throws[:, None].view(np.int64),
             broke=np.zeros(self.game.players, bool),
             done=np.zeros(1, np.int64),
             records=np.zeros(games, RECORD),
             max_dice=self.game.max_dice,
-            all_chips=self.game._all_chips,
-            last_holder_wins=self.game.last_holder_wins,
+            rules=self.turn.rules,
             turn_limit=self.limit,
             detailed=detailed,
         )
@@ -157,7 +124,7 @@ class VariantSimulator(OneByOne):
         dice = thrown_dice(self.game.faces, seed, index)
 
         def plain_turn(*_: Any) -> None:
-            self.turn.run(rows[_NOW, None], chunk.counts[None])
+            rows[_NOW] = carry_out(self.game, rows[_NOW], self.turn.letters(chunk.counts[_NOW]))
 
         while chunk.done[0] < games:
             if stop and stop.is_set():
@@ -170,13 +137,12 @@ class VariantSimulator(OneByOne):
                         _play_games(plain_turn, chunk, next(dice))
             except Exception:
                 too_long = chunk.records[chunk.done[0]].turns > self.limit
-                counts = chunk.thrown >> 8 * np.arange(len(chunk.counts)) & 0xFF
                 if detailed and too_long:
-                    last = where(self.game, rows[_BEFORE], self.turn.letters(counts))
+                    last = where(self.game, rows[_BEFORE], self.turn.letters(chunk.counts[_BEFORE]))
                     raise endless(self.game, self.limit, f", {last}") from None
                 if not compiled and not too_long:
                     raise
                 if detailed:  # this raises the rule's own mistake, or stops trusting the compiler
-                    self.turn.compare(rows[_BEFORE], counts, None)
+                    self.turn.compare(rows[_BEFORE], chunk.counts[_BEFORE], None)
                 return self.records(games, seed, index, stop)  # the same dice meet it again
         return chunk.records

@@ -126,7 +126,7 @@ def test_neither_threads_nor_parts_nor_spare_room_change_the_result(game, monkey
     monkeypatch.setattr(_stepper, "_PART", 3 * layer_size(game.players, sum(game.stacks)))
     monkeypatch.setattr(_by_turns, "_SPARE", 0)  # as with nine players and more
     for threads in (1, 5):
-        monkeypatch.setattr(_stepper, "cores", lambda threads=threads: threads)
+        monkeypatch.setattr(_by_turns, "cores", lambda threads=threads: threads)
         found.append(numbers())
     assert found[0] == found[1] == approx(whole, rel=1e-12)
 

@@ -6,6 +6,7 @@ from pytest import approx
 import lcrlib as lcr
 from lcrlib import State, Variant
 from lcrlib._engines.exact import _forward, _search, _variant_graph
+from lcrlib.notebook import solve_seconds
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -52,7 +53,7 @@ def test_every_answer_is_that_of_the_plain_chain():
 
 def test_the_error_bound_holds_when_the_sweeps_stop_early(monkeypatch):
     true = lcr.solve(GAME).win_probability
-    monkeypatch.setattr(_forward, "_UNPLAYED", 1e-4)
+    monkeypatch.setattr(_forward, "TAIL", 1e-4)
     early = lcr.solve(GAME)
     assert 1e-8 < (early.win_probability - true).abs().max() <= early.error_bound < 1.01e-4
 
@@ -106,3 +107,13 @@ def test_what_does_not_fit_is_refused_before_the_function_is_called(monkeypatch)
         lcr.solve(Variant(7, lambda table, throw: 1 / 0))
     endgame = State((1, 0, 0, 1, 0, 0, 0, 0))
     assert lcr.solve(Variant(8, lcr.pay), start=endgame).win_probability.sum() == approx(1)
+
+
+def test_a_rule_that_cannot_be_compiled_is_priced_as_plain_python():
+    def slow(table, throw):
+        sorted({1: "a", "b": 2}, key=str)
+        lcr.pay(table, throw)
+
+    with pytest.warns(UserWarning, match="runs in plain Python"):
+        plain = solve_seconds(Variant(2, slow))
+    assert plain > 50 * solve_seconds(Variant(2, lcr.pay)) > 0

@@ -84,11 +84,11 @@ def test_records_match_exact_answers(game, start):
 
 
 @pytest.mark.parametrize("out_after", [0, 1, 3])
-def test_the_quick_middle_game_plays_as_take_turn_does(out_after):
+def test_games_are_the_same_when_put_down_after_every_turn(out_after):
     game = Game(7, chips=(2, 0, 5, 1, 0, 3, 3), faces="LLCRHH", max_dice=4, out_after=out_after)
-    quick, watched = OneByOne(game, game.start()), OneByOne(game, game.start())
+    whole, watched = OneByOne(game, game.start()), OneByOne(game, game.start())
     watched.changes = np.zeros((5_000, 7, 2), np.int64)  # which makes it take every turn alone
-    assert (quick.records(5_000, 1, 0, None) == watched.records(5_000, 1, 0, None)).all()
+    assert (whole.records(5_000, 1, 0, None) == watched.records(5_000, 1, 0, None)).all()
 
 
 def test_records_of_a_finished_game():

@@ -145,10 +145,8 @@ def test_a_trillion_games_keep_few_chunks_in_flight():
 
 def test_the_tallies_of_a_trillion_long_games_do_not_overflow(monkeypatch):
     half = 5 * 10**11
-    tally = _chunks.Tally(
-        half, np.array([half, 0]), half * 10**7, np.array([10**7]), np.array([half])
-    )
-    chunks = ({0: t} for t in [tally, tally._replace(turns=tally.turns + 2)])
+    tally = _chunks.Tally(half, np.array([half, 0]), half * 10**7, {10**7: half})
+    chunks = ({0: t} for t in [tally, tally._replace(lengths={10**7 + 2: half})])
     monkeypatch.setattr(_simulate, "play_chunks", lambda *arguments: chunks)
     result = lcr.simulate(Game(2), games=10**12)
     assert (result.wins[1], result.mean_turns, result.mean_rolls) == (10**12, 10**7 + 1, 10**7)
