@@ -46,10 +46,6 @@ def _notebooks(options: argparse.Namespace) -> None:
     print(f"Copied the notebooks, their parameter files and the manual to {options.folder}")
 
 
-def _one_set(options: argparse.Namespace) -> str | None:
-    return None if options.set is None else str(options.set)
-
-
 def _assign(options: argparse.Namespace) -> None:
     from lcrlib.course._assign import assign
     from lcrlib.course._roster import read_roster
@@ -62,7 +58,7 @@ def _assign(options: argparse.Namespace) -> None:
             print(note, flush=True)
     elif any(how_to_read):
         raise ValueError("--name-column, --id-column and --encoding describe a --roster; give one")
-    output, only = OutputFolder(options.output, options.force), _one_set(options)
+    output, only = OutputFolder(options.output, options.force), options.set
     sets = options.sets or notebook_folder() / "exercises"
     report = assign(students, options.seed, output, sets, only, options.install, options.timeout)
     print(*report, sep="\n")
@@ -78,7 +74,7 @@ def _grade(options: argparse.Namespace) -> None:
         gradebook = Gradebook(options.gradebook, *columns)
     elif any(columns):
         raise ValueError("the options for columns describe a --gradebook; give one")
-    output, only = OutputFolder(options.output, options.force), _one_set(options)
+    output, only = OutputFolder(options.output, options.force), options.set
     report = grade(options.submissions, options.handouts, output, only, gradebook, options.timeout)
     print(*report, sep="\n")
 
@@ -154,7 +150,8 @@ def _parser() -> argparse.ArgumentParser:
 def _run(options: argparse.Namespace) -> None:
     for name, (low, high) in _RANGES.items():
         if (text := getattr(options, name, None)) is not None:
-            setattr(options, name, integer(f"--{name}", text, low, high))
+            value = integer(f"--{name}", text, low, high)
+            setattr(options, name, str(value) if name == "set" else value)  # a set's number is text
     # nbformat's validator would spend seconds compiling this grammar, and no notebook needs it.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     options.run(options)

@@ -6,16 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from lcrlib import LargeSolution, Simulation, Solution, simulate
 from lcrlib._engines._compare import method
-from lcrlib._engines._solutions import LargeSolution, Solution
 from lcrlib._engines.exact._positions import odds_at
 from lcrlib._engines.exact._sizes import Extent, graph_seconds
 from lcrlib._engines.exact._solve import expected_chips, length_distribution, solve, solve_seconds
 from lcrlib._engines.ring._large import large_seconds, solve_large
-from lcrlib._engines.simulation._simulate import simulate
 from lcrlib._engines.simulation._stacks import simulate_chips
 from lcrlib._limits import free_memory
-from lcrlib._results import Simulation, seat_index
+from lcrlib._results import seat_index
 from lcrlib._rules import Game, State, check_game
 from lcrlib._variants._play import replay
 

@@ -8,9 +8,8 @@ from html import escape
 import pandas as pd
 from IPython.display import display
 
+from lcrlib import LargeSolution, Simulation
 from lcrlib._engines._compare import AnyResult, best_and_worst, seat_list
-from lcrlib._engines._solutions import LargeSolution
-from lcrlib._results import Simulation
 
 _DOLLAR = "<span>&#36;</span>"  # two plain dollar signs would open and close a formula
 

@@ -6,11 +6,10 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
+from lcrlib import LargeSolution, Simulation, Solution
 from lcrlib._engines._compare import AnyResult, seat_list
-from lcrlib._engines._solutions import LargeSolution, Solution
 from lcrlib._moves import ChipGame
 from lcrlib._protocol import name_of
-from lcrlib._results import Simulation
 from lcrlib.notebook._display import table_cells
 from lcrlib.notebook._latex import escape, latex
 

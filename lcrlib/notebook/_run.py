@@ -9,8 +9,7 @@ import pandas as pd
 from IPython.display import display
 from matplotlib.axes import Axes
 
-from lcrlib import paper
-from lcrlib._rules import Game
+from lcrlib import Game, paper
 from lcrlib._support._files import TRANSIENT
 from lcrlib._support._output import VERDICTS, fingerprint
 from lcrlib._support._typed import ParameterError

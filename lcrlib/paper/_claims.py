@@ -14,13 +14,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from lcrlib import Game, Simulation, Solution, State, roll_outcomes
 from lcrlib._dice import face_chances
 from lcrlib._engines._compare import beats
-from lcrlib._engines._solutions import Solution
 from lcrlib._engines.simulation._stacks import simulate_chips
-from lcrlib._results import Simulation
-from lcrlib._rules import Game, State
-from lcrlib._states import roll_outcomes
 from lcrlib.paper._printed import GAMES, table, value
 
 

@@ -45,16 +45,11 @@ def rules_graph(
 
 def _graph(game: Any, start: Any, what: str, deadline: float = inf) -> tuple[Graph, np.ndarray]:
     """The graph whose node 0 is the start, and the seat (from 0) in each of that node's places."""
-    if isinstance(game, Variant):
-        graph = variant_graph(game, start, what, deadline)[0]
-    elif not isinstance(game, Game):
-        graph = rules_graph(game, start, what, deadline)[0]
-    elif (state := game._start_at(start)).winner is not None:
-        graph = rules_graph(game, state, what)[0]
-    else:
-        graph, _, (seats,), _ = view_graph(game, [state], what, deadline)
+    if isinstance(game, Game) and (start := game._start_at(start)).winner is None:
+        graph, _, (seats,), _ = view_graph(game, [start], what, deadline)
         return graph, seats
-    return graph, np.arange(game.players)
+    graph_of = variant_graph if isinstance(game, Variant) else rules_graph  # or a finished Game
+    return graph_of(game, start, what, deadline)[0], np.arange(game.players)
 
 
 def _totals(graph: Graph, deadline: float = inf) -> Totals:

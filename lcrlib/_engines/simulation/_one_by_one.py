@@ -153,20 +153,21 @@ def _play_on(chunk: Games, out_after: int | None, totals: np.ndarray, used: int,
         dice = min(own, chunk.max_dice)
         throw = totals[np.uint64(used + dice)] - totals[np.uint64(used)]
         left, center, right = throw & lefts, throw >> 8 & 0xFF, throw >> 16 & 0xFF
-        used, rolls = used + dice, rolls + min(own, 1)
+        used, rolls = used + dice, rolls + int(own != 0)
         roller.chips = own - left - center - right
         if holders == 1 and roller.chips == own > 0:  # the last holder has thrown all dots
             holders = 0
             break
-        holders += min(roller.chips, 1) - min(own, 1) + int((previous.chips == 0) & (left > 0))
+        holders += int(roller.chips != 0) - int(own != 0) + int((previous.chips == 0) & (left > 0))
         previous.chips += left
         holders += int((following.chips == 0) & (right > 0))
         following.chips = own = following.chips + right
         roller.broke |= roller.chips == 0
         if out_after is not None:
             roller.passes = (roller.passes + 1) * int(dice == 0)
-            if (roller.chips == 0) & (roller.passes >= out_after):
-                previous.after, following.before = roller.after, roller.before
+            is_out = np.uint64(roller.chips + out_after <= roller.passes)  # no chips or passes left
+            previous.after += (roller.after - previous.after) * is_out
+            following.before += (roller.before - following.before) * is_out
     place.seat, place.holders, record.turns, record.rolls = seat, holders, turns, rolls
     return used
 

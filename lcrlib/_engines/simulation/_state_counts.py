@@ -4,7 +4,7 @@ One multinomial draw moves all the games in a state, which is the same as a draw
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from math import inf
 from threading import Event
 from time import monotonic
@@ -24,14 +24,14 @@ _LOOK_AHEAD = 5_000  # states searched for a trap
 _REMEMBERED = 1_000_000  # moves
 
 
-def look_ahead(rules: Any, start: Any, most: int, deadline: float = inf) -> list:
+def look_ahead(rules: Any, step: Callable, start: Any, most: int, deadline: float = inf) -> list:
     """Refuse a game that has a trap among the first so many states from `start`. Return those."""
     found = [start]
 
     def winner(state: Any) -> int | None:  # a state that is not looked into counts as an end
         return rules.winner(state) if len(found) <= most and monotonic() < deadline else 0
 
-    near = SimpleNamespace(winner=winner, step=rules.step, _never_ends=rules._never_ends)
+    near = SimpleNamespace(winner=winner, step=step, _never_ends=rules._never_ends)
     check_ends(near, found, list_moves(near, found, check=lambda *_: None))
     return found
 
@@ -43,7 +43,7 @@ class StateCounts(Simulator):
         self.game, self.rules, self.limit = game, CheckedRules(game, start), limit
         self._known: dict[Hashable, dict | int] = {}
         self._room = _REMEMBERED
-        near = look_ahead(self.rules, self.rules.start(), _LOOK_AHEAD, deadline)
+        near = look_ahead(self.rules, self._next, self.rules.start(), _LOOK_AHEAD, deadline)
         self._near_winners = set(map(self.rules.winner, near)) - {None}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -92,7 +92,7 @@ class StateCounts(Simulator):
             if not playing:
                 return Tally(games, wins[1:], rolls, lengths)
             if turn in (1_000, 10_000):
-                look_ahead(self.rules, next(iter(playing)), _LOOK_AHEAD)
+                look_ahead(self.rules, self._next, next(iter(playing)), _LOOK_AHEAD)
         raise endless(self.game, self.limit, f", at {brief(next(iter(playing)))}")
 
     def check(self, wins: np.ndarray, games: int) -> None:

@@ -92,7 +92,7 @@ class VariantSimulator(OneByOne):
     def __init__(self, game: Variant, state: State, limit: int, deadline: float) -> None:
         super().__init__(game, state, limit)
         self.turn = CompiledTurn(game, state)
-        look_ahead(game, state, _LOOK_AHEAD, deadline)
+        look_ahead(game, game.step, state, _LOOK_AHEAD, deadline)
         self.turn.try_compiling()
         if self.turn.trusted:  # compile the loop here, since Ctrl-C cannot stop another thread
             _play_compiled(self.turn.compiled, self._chunk(0, False)[0], np.zeros(1, np.int64))
