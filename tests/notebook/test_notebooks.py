@@ -265,6 +265,8 @@ def test_lessons_say_what_they_teach_and_end_with_questions(name):
     assert last.source.count("<details>") in (2, 3)
 
 
-def test_the_readme_example_runs(capsys):
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1], {})
-    assert capsys.readouterr().out.startswith("Take seat 10:")
+def test_the_readme_examples_run(capsys):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    exec("".join(examples), {})
+    shown = capsys.readouterr().out
+    assert shown.startswith("Take seat 10:") and "\n657 states\n" in shown
