@@ -37,7 +37,6 @@ dependencies:
   - distributed>=2024.8
   - hatchling>=1.27
   - hypothesis
-  - import-linter
   - mypy
   - nbval>=0.11
   - pytest>=8
@@ -46,4 +45,5 @@ dependencies:
   - ruff
   - pip
   - pip:
+      - import-linter
       - --editable .
