@@ -5,6 +5,7 @@ import re
 import sysconfig
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
@@ -46,8 +47,10 @@ def is_own(value: Any, module: str) -> bool:
 def _parts(value: Any, module: str, attributes: set[str]) -> dict[Any, Any]:
     """What can be reached from a value in one step. An entry without a name has a number."""
     if is_own(value, module):
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        enclosed = dict(zip(value.__code__.co_freevars, cells, strict=True))
+        enclosed = {}
+        for name, cell in zip(value.__code__.co_freevars, value.__closure__ or (), strict=True):
+            with suppress(ValueError):  # the variable was never given a value
+                enclosed[name] = cell.cell_contents
         defaults = {"a default": value.__defaults__, "a named default": value.__kwdefaults__}
         return globals_read(value) | enclosed | defaults | vars(value)
     if isinstance(value, partial):
@@ -85,7 +88,10 @@ def snapshot(game: Any) -> tuple[tuple[str, Any], ...]:
             return value.dtype, value.shape, value.tobytes()
         if isinstance(value, FunctionType):
             return value.__code__
-        return value if isinstance(value, ModuleType | type | partial) else repr(value)
+        try:
+            return value if isinstance(value, ModuleType | type | partial) else repr(value)
+        except Exception:  # it cannot print itself, but its parts have keys of their own
+            return id(value)
 
     return tuple((name, key(value)) for name, value in outside(game))
 

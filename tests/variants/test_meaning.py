@@ -3,6 +3,7 @@
 import random
 import warnings
 from collections import Counter
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
 from types import ModuleType, SimpleNamespace
@@ -273,6 +274,39 @@ def streak(table, throw):
 """
     exec(source, scope)
     records = lcr.record_games(Variant(3, scope["streak"], memory={"streak": 0}), games=99, rng=1)
+    assert records.equals(lcr.record_games(Game(3), games=99, rng=1))
+
+
+def with_an_unset_variable(refund=False):
+    if refund:
+        share = 2
+
+    def turn(table, throw):
+        lcr.pay(table, throw)
+        if refund:
+            table.center -= throw.C // share
+            table.chips[table.seat] += throw.C // share
+
+    return turn
+
+
+def with_an_unset_field():
+    @dataclass
+    class Settings:
+        pays: bool = True
+        share: int = field(init=False)  # so that repr fails
+
+    settings = Settings()
+    return lambda table, throw: lcr.pay(table, throw) if settings.pays else None
+
+
+@pytest.mark.parametrize("make", [with_an_unset_variable, with_an_unset_field])
+def test_a_rule_may_reach_something_that_was_never_set(make):
+    game, expected = Variant(3, make()), lcr.solve(Game(3)).win_probability.tolist()
+    with pytest.warns(UserWarning, match="plain Python|only the ordinary move"):
+        odds = [engine(game).win_probability.tolist() for engine in (lcr.solve, lcr.build_chain)]
+        records = lcr.record_games(game, games=99, rng=1)
+    assert odds == [approx(expected, abs=1e-11)] * 2
     assert records.equals(lcr.record_games(Game(3), games=99, rng=1))
 
 
