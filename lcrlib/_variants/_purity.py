@@ -90,7 +90,7 @@ def snapshot(game: Any) -> tuple[tuple[str, Any], ...]:
             return value.__code__
         try:
             return value if isinstance(value, ModuleType | type | partial) else repr(value)
-        except Exception:  # it cannot print itself, but its parts have keys of their own
+        except Exception:  # it cannot print itself, so only what `_parts` finds in it is watched
             return id(value)
 
     return tuple((name, key(value)) for name, value in outside(game))
